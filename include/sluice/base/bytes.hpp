@@ -1,0 +1,115 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "sluice/base/macros.hpp"
+
+namespace sluice::detail {
+
+static_assert(std::endian::native == std::endian::little, "Sluice needs a little-endian machine.");
+
+__extension__ using Int128 = __int128;
+__extension__ using Uint128 = unsigned __int128;
+
+using Bytes = std::string_view;
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+/// Every engine buffer has this many accessible bytes after its end. Bytes in such a buffer are "padded":
+/// they can be read and written in whole words, with no branch on their length.
+inline constexpr std::size_t kPadding = 64;
+
+template <class T>
+SLUICE_DETAIL_INLINE T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+SLUICE_DETAIL_INLINE void store(char* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+/// A mask of the `count` lowest bytes, for any count.
+SLUICE_DETAIL_INLINE std::uint64_t low_bytes(std::size_t count) {
+  const std::uint64_t whole = -static_cast<std::uint64_t>(count >= 8);
+  return whole | ((std::uint64_t{1} << (count % 8 * 8)) - 1);
+}
+
+/// Eight padded bytes from `offset` as a number that orders as they do, with zeros past the end.
+SLUICE_DETAIL_INLINE std::uint64_t ordered_word(Bytes padded, std::size_t offset) {
+  const std::size_t start = offset < padded.size() ? offset : padded.size();
+  return __builtin_bswap64(load<std::uint64_t>(padded.data() + start) & low_bytes(padded.size() - start));
+}
+
+/// Copies between padded places that do not overlap. Returns the end of the copy.
+SLUICE_DETAIL_INLINE char* copy_padded(char* to, Bytes padded) {
+  const char* from = padded.data();
+  std::memcpy(to, from, 32);
+  if (padded.size() > 32) {
+    if (padded.size() <= 96) {
+      std::memcpy(to + 32, from + 32, 64);
+    } else {
+      std::memcpy(to + 32, from + 32, padded.size() - 32);
+    }
+  }
+  return to + padded.size();
+}
+
+/// Equality of padded bytes.
+SLUICE_DETAIL_INLINE bool equal_padded(Bytes a, Bytes b) {
+  if (a.size() != b.size()) return false;
+  if (a.size() > 16) return a == b;
+  const auto differing = [&](std::size_t at) {
+    return load<std::uint64_t>(a.data() + at) ^ load<std::uint64_t>(b.data() + at);
+  };
+  const std::size_t rest = a.size() > 8 ? a.size() - 8 : 0;
+  return ((differing(0) & low_bytes(a.size())) | (differing(8) & low_bytes(rest))) == 0;
+}
+
+/// Any std::string can be read for this many bytes from its start, since its own storage is that large.
+inline constexpr std::size_t kStringStorage = 16;
+
+/// Copies a string to a padded place. Returns the end of the copy.
+SLUICE_DETAIL_INLINE char* copy_string(char* to, const std::string& from) {
+  if (from.size() <= kStringStorage) {
+    std::memcpy(to, from.data(), kStringStorage);
+  } else {
+    std::memcpy(to, from.data(), from.size());
+  }
+  return to + from.size();
+}
+
+/// `to.assign(padded)`. A short string is copied at a fixed length and then cut, which avoids a call and a
+/// mispredicted branch on the length.
+SLUICE_DETAIL_INLINE void assign_padded(std::string& to, Bytes padded) {
+  constexpr std::size_t fixed = kStringStorage - 1;
+  if (padded.size() <= fixed && to.capacity() >= fixed) [[likely]] {
+    [&]() __attribute__((flatten)) {
+      to.clear();
+      to.append(padded.data(), fixed);
+      to.erase(padded.size());
+    }();
+  } else {
+    to.clear();
+    to.append(padded);
+  }
+}
+
+inline constexpr std::size_t kMaxVarint = 10;
+
+/// LEB128. Returns the end of what it wrote.
+SLUICE_DETAIL_INLINE char* put_varint(char* to, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+  *to++ = static_cast<char>(value);
+  return to;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "sluice/base/bytes.hpp"
+
+namespace sluice::detail {
+
+/// A zeroed, padded allocation. A large one comes straight from the kernel and goes straight back, so that
+/// resident memory follows the budget whatever malloc would have kept.
+class Pages {
+ public:
+  Pages() = default;
+  explicit Pages(std::size_t size) : size_(size) {
+    if (!mapped()) {
+      data_ = static_cast<char*>(std::calloc(size + kPadding, 1));
+      if (data_ == nullptr) throw std::bad_alloc();
+      return;
+    }
+    void* memory = ::mmap(nullptr, span(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    data_ = static_cast<char*>(memory);
+    // Only whole huge pages inside the asked size, so that the padding never makes one more resident.
+    if (size >= kHugePage) ::madvise(memory, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+  Pages(Pages&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Pages& operator=(Pages&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Pages() {
+    if (mapped()) {
+      ::munmap(data_, span());
+    } else {
+      std::free(data_);
+    }
+  }
+
+  char* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data_);
+  }
+
+ private:
+  static constexpr std::size_t kHugePage = 2 * kMiB;
+
+  bool mapped() const { return size_ >= 128 * kKiB; }
+  // The kernel aligns a mapping to huge pages when its length is a multiple of them.
+  std::size_t span() const {
+    const std::size_t padded = size_ + kPadding;
+    return size_ < kHugePage ? padded : (padded + kHugePage - 1) / kHugePage * kHugePage;
+  }
+
+  char* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+// What a format implements so that `write` can use it. Each row is first encoded alone, perhaps before a
+// sort, and a FileWriter later puts those bytes in a file.
+
+#include <concepts>
+#include <memory>
+#include <type_traits>
+
+#include "sluice/runtime/batch.hpp"
+#include "sluice/runtime/context.hpp"
+
+namespace sluice::detail {
+
+/// Writes one file: its header, its framing and its compression.
+class FileWriter : public Interface {
+ public:
+  /// Takes `count` whole encoded rows, end to end and padded. They come in pieces of 256 KiB or so.
+  virtual void write(Bytes rows, std::size_t count) = 0;
+  /// Ends the file and closes the ByteSink.
+  virtual void close() = 0;
+};
+
+/// Where rows of one type go. Immutable, and shared by runs and threads.
+class Sink : public Interface {
+ public:
+  /// For the plan, as in `csv out`.
+  virtual std::string describe() const = 0;
+  virtual OutputSpec output() const = 0;
+  virtual const Encoder& encoder() const = 0;
+  virtual std::unique_ptr<FileWriter> open(std::unique_ptr<ByteSink> file, const RunContext& run) const = 0;
+};
+
+/// A value such as `csv(path)`.
+template <class Description, class T>
+concept SinkDescription = requires(const Description& description) {
+  { make_sink(description, std::type_identity<T>()) } -> std::convertible_to<std::shared_ptr<const Sink>>;
+};
+
+}  // namespace sluice::detail

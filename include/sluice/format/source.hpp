@@ -1,0 +1,51 @@
+#pragma once
+
+// What a format implements so that `read` can use it.
+
+#include <concepts>
+#include <memory>
+
+#include "sluice/runtime/batch.hpp"
+#include "sluice/runtime/context.hpp"
+
+namespace sluice::detail {
+
+/// One run's reading of a source, divided into tasks whose rows, in task order, are in logical order.
+class Scan : public Interface {
+ public:
+  virtual std::size_t tasks() const = 0;
+  /// About how many bytes there are to read, or nothing for a pipe.
+  virtual std::optional<std::uint64_t> bytes() const = 0;
+
+  /// Pushes the rows of `worker.task`, and adds to the worker's bytes read and rows skipped and rejected. Tasks
+  /// start in increasing order, so one may wait for an earlier one. The push may throw at any time, to stop.
+  virtual void read(Worker& worker, Operator& next) = 0;
+  /// Once, after the last task.
+  virtual void finish() {}
+
+  // Where tasks run in separate processes, what one task learns from earlier ones is found out beforehand.
+  /// Whether `survey` has to run.
+  virtual bool needs_survey() const { return false; }
+  /// What later tasks need to know of this task's bytes.
+  virtual std::string survey(Worker& /*worker*/) { return {}; }
+  /// Takes every task's survey. After this no task waits for another.
+  virtual void accept_surveys(const std::vector<std::string>& /*surveys*/) {}
+};
+
+/// Where rows come from. Immutable, and shared by runs.
+class Source : public Interface {
+ public:
+  /// For the plan, as in `csv emp.txt`.
+  virtual std::string describe() const = 0;
+  /// Lists the input and plans the tasks. They depend only on the listing, the limits and the config.
+  virtual std::unique_ptr<Scan> open(const RunContext& run) const = 0;
+};
+
+/// A value such as `csv<T>(path)`.
+template <class Description>
+concept SourceDescription = requires(const Description& description) {
+  typename Description::Record;
+  { make_source(description) } -> std::convertible_to<std::shared_ptr<const Source>>;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,168 @@
+#pragma once
+
+// A record as bytes, in shuffles and in `binary` files. Stored files depend on this encoding: see
+// docs/binary-format.md before changing it.
+
+#include <cereal/types/array.hpp>
+#include <cereal/types/chrono.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/tuple.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+
+#include "sluice/record/fields.hpp"
+#include "sluice/record/opaque_archive.hpp"
+
+namespace sluice::detail {
+
+/// A type that only Cereal's own machinery can store.
+template <class T>
+concept Opaque = !Number<T> && !String<T> && !Optional<T> && !Composite<T> && !Array<T> && !Container<T> &&
+                 !Borrowed<T> && cereal::traits::is_output_serializable<T, OpaqueOutput>::value &&
+                 cereal::traits::is_input_serializable<T, OpaqueInput>::value;
+
+/// Appends values to a buffer. A type that it cannot store is reported once, by `heap_bytes`.
+class Saver {
+ public:
+  explicit Saver(Buffer& out) : out_(out) {}
+
+  template <class T>
+  SLUICE_DETAIL_INLINE void operator()(const char* /*name*/, const T& value) {
+    save(value);
+  }
+
+  template <class T>
+  SLUICE_DETAIL_INLINE void save(const T& value) {
+    if constexpr (Number<T>) {
+      out_.put(value);
+    } else if constexpr (String<T>) {
+      out_.advance_to(copy_string(put_varint(out_.room(kMaxVarint + value.size()), value.size()), value));
+    } else if constexpr (Optional<T>) {
+      out_.put(value.has_value());
+      if (value) save(*value);
+    } else if constexpr (Composite<T>) {
+      read_fields(value, *this);
+    } else if constexpr (Array<T> || Container<T>) {
+      save_elements(value);
+    } else if constexpr (Opaque<T>) {
+      OpaqueOutput archive(out_);
+      archive(value);
+    }
+  }
+
+ private:
+  // Never forced inline, since a record may hold a container of its own type.
+  template <class T>
+  [[gnu::noinline]] void save_elements(const T& elements) {
+    if constexpr (!Array<T>) out_.advance_to(put_varint(out_.room(kMaxVarint), elements.size()));
+    for (const std::ranges::range_value_t<T>& element : elements) {
+      if constexpr (Map<T>) {
+        save(element.first);
+        save(element.second);
+      } else {
+        save(element);
+      }
+    }
+  }
+
+  Buffer& out_;
+};
+
+/// Reads values from padded bytes into objects that may be reused, checking every size.
+class Loader {
+ public:
+  explicit Loader(Bytes padded) : at_(padded.data()), end_(at_ + padded.size()) {}
+
+  Bytes rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
+
+  template <class T>
+  SLUICE_DETAIL_INLINE void operator()(const char* /*name*/, T& value) {
+    load(value);
+  }
+
+  template <class T>
+  SLUICE_DETAIL_INLINE void load(T& value) {
+    if constexpr (std::same_as<T, bool>) {
+      value = *take(1) != 0;
+    } else if constexpr (Number<T>) {
+      value = detail::load<T>(take(sizeof(T)));
+    } else if constexpr (String<T>) {
+      assign_padded(value, sized_bytes());
+    } else if constexpr (Optional<T>) {
+      if (*take(1) == 0) return value.reset();
+      if (!value) value.emplace(typename T::value_type{});
+      load(*value);
+    } else if constexpr (Composite<T>) {
+      // A hand-written `serialize` may skip a member, which must not keep the last record's value.
+      if constexpr (!FixedFields<T>) value = T{};
+      write_fields(value, *this);
+    } else if constexpr (Array<T> || Container<T>) {
+      load_elements(value);
+    } else if constexpr (Opaque<T>) {
+      OpaqueInput archive(rest());
+      archive(value);
+      at_ = archive.rest().data();
+    }
+  }
+
+  SLUICE_DETAIL_INLINE std::uint64_t varint() {
+    const auto first = static_cast<unsigned char>(*take(1));
+    return first < 0x80 ? first : long_varint(first);
+  }
+
+  /// Bytes that follow their varint length.
+  SLUICE_DETAIL_INLINE Bytes sized_bytes() {
+    const std::size_t size = varint();
+    return {take(size), size};
+  }
+
+ private:
+  SLUICE_DETAIL_INLINE const char* take(std::size_t size) {
+    if (size > static_cast<std::size_t>(end_ - at_)) [[unlikely]] fail_damaged_record();
+    return std::exchange(at_, at_ + size);
+  }
+
+  SLUICE_DETAIL_INLINE std::uint64_t long_varint(std::uint64_t first) {
+    std::uint64_t value = first & 0x7f;
+    for (int shift = 7; shift < 64; shift += 7) {
+      const auto byte = static_cast<unsigned char>(*take(1));
+      value |= static_cast<std::uint64_t>(byte & 0x7f) << shift;
+      if (byte < 0x80) return value;
+    }
+    fail_damaged_record();
+  }
+
+  template <class T>
+  [[gnu::noinline]] void load_elements(T& elements) {
+    if constexpr (Array<T>) {
+      for (auto& element : elements) load(element);
+    } else {
+      const std::uint64_t size = varint();
+      if (size > rest().size() && !std::is_empty_v<Element<T>>) fail_damaged_record();
+      elements.clear();
+      for (std::uint64_t i = 0; i < size; ++i) {
+        Element<T> element{};
+        load(element);
+        elements.insert(elements.end(), std::move(element));
+      }
+    }
+  }
+
+  const char* at_;
+  const char* end_;
+};
+
+template <class T>
+SLUICE_DETAIL_INLINE void save_record(const T& record, Buffer& out) {
+  Saver(out).save(record);
+}
+
+template <class T>
+SLUICE_DETAIL_INLINE void load_record(Bytes padded, T& record) {
+  Loader(padded).load(record);
+}
+
+}  // namespace sluice::detail

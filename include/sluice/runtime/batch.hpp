@@ -1,0 +1,87 @@
+#pragma once
+
+// How rows move between the steps of a stage: in small batches of pointers, pushed downstream.
+
+#include <array>
+#include <cstdint>
+
+#include "sluice/base/buffer.hpp"
+#include "sluice/base/interface.hpp"
+
+namespace sluice::detail {
+
+/// Enough rows to hide a virtual call and to overlap cache misses, and few enough to stay in the L1 cache.
+inline constexpr std::size_t kBatchRows = 128;
+/// A batch ends early once its rows own this much, so that large records travel alone.
+inline constexpr std::size_t kBatchBytes = 64 * kKiB;
+
+/// What travels beside a row. Both are padded, and either may be empty.
+struct Tag {
+  /// The encoded value of the row's part.
+  Bytes part;
+  /// Orders the row where its place in the stream does not. See docs/architecture.md.
+  Bytes position;
+};
+
+alignas(kPadding) inline constexpr std::array<char, 2 * kPadding> kZeros{};
+inline constexpr Bytes kNoBytes{kZeros.data(), 0};
+inline constexpr Tag kNoTag{kNoBytes, kNoBytes};
+
+/// One to kBatchRows rows, valid until the push that received them returns.
+struct Batch {
+  const void* const* rows;
+  /// Null when no row has a part or a position.
+  const Tag* tags;
+  std::size_t size;
+
+  template <class T>
+  const T& row(std::size_t index) const {
+    return *static_cast<const T*>(rows[index]);
+  }
+  const Tag& tag(std::size_t index) const { return tags != nullptr ? tags[index] : kNoTag; }
+};
+
+/// One step's work on one worker. It lives through all the tasks that the worker takes from a stage, and
+/// those come in increasing order. The executor calls the hooks on each operator, upstream first.
+class Operator : public Interface {
+ public:
+  virtual void begin_task() {}
+  /// Passes on all that it makes of the batch before it returns, unless it ends the stage's chain.
+  virtual void push(const Batch& batch) = 0;
+  virtual void end_task() {}
+  /// After the worker's last task.
+  virtual void finish() {}
+};
+
+/// One padded byte string for each row of a batch, end to end.
+class Cells {
+ public:
+  Buffer& buffer() { return bytes_; }
+  void clear() {
+    bytes_.reset(4 * kBatchBytes);
+    size_ = 0;
+  }
+  /// Ends the cell that was appended to `buffer()`.
+  SLUICE_DETAIL_INLINE void end_cell() { ends_[++size_] = bytes_.size(); }
+
+  std::size_t size() const { return size_; }
+  SLUICE_DETAIL_INLINE Bytes operator[](std::size_t index) const { return span(index, index + 1); }
+  /// The cells [first, last) as one string.
+  SLUICE_DETAIL_INLINE Bytes span(std::size_t first, std::size_t last) const {
+    return {bytes_.data() + ends_[first], ends_[last] - ends_[first]};
+  }
+
+ private:
+  Buffer bytes_;
+  std::array<std::size_t, kBatchRows + 1> ends_{};
+  std::size_t size_ = 0;
+};
+
+/// The edge from typed rows to bytes: a key, a stored record or a line of output. Shared by all threads.
+class Encoder : public Interface {
+ public:
+  /// Clears `out`, then gives it one cell for each row.
+  virtual void encode(const Batch& batch, Cells& out) const = 0;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+namespace sluice {
+
+/// How a join brings its sides together. The rows are the same either way.
+enum class Join : std::uint8_t { automatic, broadcast, shuffle };
+
+namespace detail {
+
+class FileSystem;
+class Trace;
+
+/// Settings for the library's own tests and tools. A zero leaves the choice to the engine.
+struct Internals {
+  /// Input bytes for one task.
+  std::size_t split_bytes = 0;
+  /// Bytes that a source reads at a time.
+  std::size_t read_bytes = 0;
+  /// Memory for each operator's buffers and tables. It also spills every run.
+  std::size_t operator_bytes = 0;
+  /// The most that all broadcast tables may take.
+  std::size_t broadcast_bytes = 0;
+  /// Makes every key collide in every hash table.
+  bool constant_hash = false;
+  /// Stands in for `Join::automatic`.
+  Join join = Join::automatic;
+  std::shared_ptr<FileSystem> file_system{};
+  /// Receives the run's progress as it happens.
+  std::shared_ptr<Trace> trace{};
+};
+
+}  // namespace detail
+
+/// How to run a job. None of it changes which rows come out.
+struct Config {
+  /// The most threads to use; 0 for one on each core that the process may use.
+  std::size_t threads = 0;
+  /// The budget in bytes, from 16 MiB; 0 for half of the machine's or the cgroup's limit.
+  std::size_t memory = 0;
+  /// Where spills go; empty for $TMPDIR, or else /tmp.
+  std::string temp_dir{};
+  /// Replace an existing output, once the job has succeeded.
+  bool overwrite = false;
+  /// Sync outputs to disk even when they replace nothing.
+  bool sync = false;
+  /// The most bytes of spill at one time; 0 for no cap.
+  std::uint64_t max_spill = 0;
+  /// The largest record in bytes; 0 for 1/32 of the budget, from 2 MiB up to 64 MiB.
+  std::size_t max_record = 0;
+  /// A request on this token ends the job with `Cancelled`.
+  std::stop_token stop{};
+  detail::Internals internals{};
+};
+
+}  // namespace sluice

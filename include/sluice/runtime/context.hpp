@@ -1,0 +1,62 @@
+#pragma once
+
+// What the code inside a run may ask of the run, and of the worker that it is on.
+
+#include "sluice/base/message.hpp"
+#include "sluice/io/storage.hpp"
+#include "sluice/runtime/config.hpp"
+#include "sluice/runtime/report.hpp"
+
+namespace sluice::detail {
+
+/// How one run's budget is shared out. docs/tuning.md gives the reasons.
+struct Limits {
+  std::size_t memory = 0;
+  std::size_t threads = 0;
+  /// For the buffers and tables of each worker.
+  std::size_t worker_bytes = 0;
+  /// For all sorted runs that stay in memory.
+  std::size_t run_bytes = 0;
+  /// For all broadcast tables.
+  std::size_t broadcast_bytes = 0;
+  std::size_t max_record = 0;
+  std::size_t spill_files = 0;
+};
+
+/// Every worker has room for records of this size. One that meets a larger record first waits for its turn.
+inline constexpr std::size_t kUsualRecord = kMiB + 64 * kKiB;
+
+/// `what` says which record or state, and where.
+[[noreturn]] SLUICE_DETAIL_COLD inline void fail_too_large(Bytes what, const Limits& limits) {
+  fail({what, " is larger than the limit of ", size_text(limits.max_record),
+        "; raise the memory budget or Config::max_record (--max-record)"});
+}
+
+struct RunContext {
+  const Config& config;
+  const Limits& limits;
+  Storage& storage;
+  const StopFlag& stop;
+};
+
+/// One thread's seat in one stage.
+class Worker : public Interface {
+ public:
+  explicit Worker(const RunContext& context) : run(context) {}
+
+  /// Blocks until every earlier task of the stage has ended, so that this one may write in order or hold an
+  /// unusually large record. The earliest running task never waits.
+  virtual void wait_for_turn() = 0;
+
+  const RunContext& run;
+  /// Which of the run's threads this is.
+  std::size_t index = 0;
+  /// The current task of the stage.
+  std::size_t task = 0;
+  /// What each operator with a large buffer or table may hold.
+  std::size_t allowance = 0;
+  /// Added to without a lock. The executor collects it.
+  Totals totals;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace sluice {
+
+/// The rows and bytes that a stage or a whole run moved.
+struct Totals {
+  std::uint64_t rows_read = 0;
+  std::uint64_t bytes_read = 0;
+  /// Header, title and blank rows.
+  std::uint64_t rows_skipped = 0;
+  std::uint64_t rows_rejected = 0;
+  /// What went into shuffles, after combining.
+  std::uint64_t rows_shuffled = 0;
+  std::uint64_t bytes_shuffled = 0;
+  std::uint64_t bytes_spilled = 0;
+  std::uint64_t rows_written = 0;
+  std::uint64_t bytes_written = 0;
+};
+
+struct StageReport : Totals {
+  /// The stage's line in the plan.
+  std::string name;
+  std::uint64_t tasks = 0;
+  /// Passes over the stage's input runs before the last merge.
+  std::uint64_t merge_passes = 0;
+  double seconds = 0;
+};
+
+/// What a finished run did.
+struct Report : Totals {
+  /// The user's counters, by name.
+  std::map<std::string, std::int64_t> counters;
+  std::vector<StageReport> stages;
+  /// The plan as it ran, with each join's final strategy.
+  std::string plan;
+  std::size_t threads = 0;
+  std::size_t memory = 0;
+  double seconds = 0;
+};
+
+namespace detail {
+
+/// Calls `visit(name, member pointer)` for each member of Totals.
+template <class Visitor>
+void for_each_total(Visitor visit) {
+  visit("rows_read", &Totals::rows_read);
+  visit("bytes_read", &Totals::bytes_read);
+  visit("rows_skipped", &Totals::rows_skipped);
+  visit("rows_rejected", &Totals::rows_rejected);
+  visit("rows_shuffled", &Totals::rows_shuffled);
+  visit("bytes_shuffled", &Totals::bytes_shuffled);
+  visit("bytes_spilled", &Totals::bytes_spilled);
+  visit("rows_written", &Totals::rows_written);
+  visit("bytes_written", &Totals::bytes_written);
+}
+
+inline void add_totals(Totals& sum, const Totals& more) {
+  for_each_total([&](const char* /*name*/, auto member) { sum.*member += more.*member; });
+}
+
+}  // namespace detail
+}  // namespace sluice
