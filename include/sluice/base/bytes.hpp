@@ -87,20 +87,20 @@ SLUICE_DETAIL_INLINE char* copy_string(char* to, const std::string& from) {
   return to + from.size();
 }
 
+[[gnu::noinline]] inline void assign_long(std::string& to, Bytes from) {
+  to.clear();
+  to.append(from);
+}
+
 /// `to.assign(padded)`. A short string is copied at a fixed length and then cut, which avoids a call and a
 /// mispredicted branch on the length.
-SLUICE_DETAIL_INLINE void assign_padded(std::string& to, Bytes padded) {
+[[gnu::flatten]] SLUICE_DETAIL_INLINE void assign_padded(std::string& to, Bytes padded) {
   constexpr std::size_t fixed = kStringStorage - 1;
-  if (padded.size() <= fixed && to.capacity() >= fixed) [[likely]] {
-    [&]() __attribute__((flatten)) {
-      to.clear();
-      to.append(padded.data(), fixed);
-      to.erase(padded.size());
-    }();
-  } else {
-    to.clear();
-    to.append(padded);
-  }
+  if (padded.size() > fixed) return assign_long(to, padded);
+  to.clear();
+  if (to.capacity() < fixed) __builtin_unreachable();
+  to.append(padded.data(), fixed);
+  to.erase(padded.size());
 }
 
 inline constexpr std::size_t kMaxVarint = 10;
