@@ -1,0 +1,281 @@
+#pragma once
+
+#include "sluice/record/text_cursor.hpp"
+#include "sluice/record/timestamp.hpp"
+
+namespace sluice::detail {
+
+/// A date and time as they were written, not yet checked against the calendar.
+struct WrittenTime {
+  int year = 1970;
+  int month = 1;
+  int day = 1;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  int offset_minutes = 0;
+  /// Added to all the rest.
+  std::int64_t microseconds = 0;
+  std::optional<bool> afternoon;
+};
+
+/// Matches the shape of a cell. This is not strptime, whose names follow the locale and whose century is
+/// fixed.
+class TimeScanner {
+ public:
+  TimeScanner(Bytes cell, int first_year) : cursor_(cell), first_year_(first_year) {}
+
+  /// The time, if the whole cell has been matched.
+  std::optional<WrittenTime> result() const { return cursor_.done() ? std::optional(time_) : std::nullopt; }
+
+  bool match(Bytes format) {
+    for (std::size_t at = 0; at < format.size(); ++at) {
+      if (format[at] == ' ') {
+        skip_spaces();
+      } else if (format[at] != '%') {
+        if (!cursor_.take(format.substr(at, 1))) return false;
+      } else {
+        // `%-d` means no leading zero, which is never required here.
+        at += format.substr(at + 1).starts_with('-') ? 2 : 1;
+        const Bytes after = format.substr(std::min(at + 1, format.size()));
+        if (!match_field(at < format.size() ? format[at] : ' ', after)) return false;
+      }
+    }
+    return true;
+  }
+
+  /// `1998-09-02`, with as many digits and such a sign as any Date's year has.
+  bool match_iso_date() {
+    const bool negative = cursor_.take_minus();
+    if (!number(4, 5, time_.year) || !match("-%m-%d")) return false;
+    if (negative) time_.year = -time_.year;
+    return true;
+  }
+
+  /// What may follow a date: nothing, or a time of day and perhaps an offset.
+  bool match_any_time() {
+    if (cursor_.done()) return true;
+    cursor_.take_any({"t", ","});
+    skip_spaces();
+    if (!number(1, 2, time_.hour)) return false;
+    const bool colons = cursor_.take(":");
+    if (!number(2, 2, time_.minute)) return false;
+    if (colons ? cursor_.take(":") : starts_with_digit()) {
+      if (!number(2, 2, time_.second) || !optional_fraction()) return false;
+    }
+    skip_spaces();
+    if (half_of_day()) skip_spaces();
+    return cursor_.done() || offset();
+  }
+
+ private:
+  bool match_field(char field, Bytes format_after) {
+    switch (field) {
+      case 'Y':
+        return number(4, 4, time_.year);
+      case 'y':
+        return short_year();
+      case 'm':
+        return number(1, 2, time_.month);
+      case 'e':
+        skip_spaces();
+        [[fallthrough]];
+      case 'd':
+        return number(1, 2, time_.day);
+      case 'b':
+      case 'B':
+        return month_name();
+      case 'a':
+      case 'A':
+        return name({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) != 0;
+      case 'H':
+      case 'I':
+        return number(1, 2, time_.hour);
+      case 'M':
+        return number(1, 2, time_.minute);
+      case 'S':
+        return number(1, 2, time_.second) &&
+               (format_after.starts_with('.') || format_after.starts_with(',') || optional_fraction());
+      case 'f':
+        return fraction();
+      case 'p':
+        return half_of_day();
+      case 'z':
+      case 'Z':
+        return offset();
+      case 's':
+        return epoch_seconds();
+      case 'F':
+        return match("%Y-%m-%d");
+      case 'D':
+        return match("%m/%d/%y");
+      case 'T':
+        return match("%H:%M:%S");
+      case 'R':
+        return match("%H:%M");
+      case '%':
+        return cursor_.take("%");
+      default:
+        fail({"date_format has no field ", excerpt(std::string{'%', field}),
+              "; it has %Y %y %m %d %e %b %B %a %A %H %I %M %S %f %p %z %Z %s %F %D %T %R and %%"});
+    }
+  }
+
+  void skip_spaces() {
+    while (cursor_.take_space()) {
+    }
+  }
+  bool starts_with_digit() const { return !TextCursor(cursor_).take_digits(1).empty(); }
+
+  bool number(std::size_t fewest_digits, std::size_t most_digits, int& value) {
+    const Bytes digits = cursor_.take_digits(most_digits);
+    value = static_cast<int>(capped_value(digits));
+    return digits.size() >= fewest_digits;
+  }
+
+  bool short_year() {
+    int last_digits = 0;
+    if (!number(2, 2, last_digits)) return false;
+    const int first = std::clamp(first_year_, -2 * kLastYear, 2 * kLastYear);
+    time_.year = first + (last_digits - first % 100 + 100) % 100;
+    return true;
+  }
+
+  /// The position from 1 of the name that comes next, whole or as three letters, or 0.
+  int name(std::initializer_list<Bytes> names) {
+    int position = 0;
+    for (const Bytes whole : names) {
+      ++position;
+      if (cursor_.take_any({whole, whole.substr(0, 3)})) return position;
+    }
+    return 0;
+  }
+
+  bool month_name() {
+    time_.month = name({"january", "february", "march", "april", "may", "june", "july", "august", "september",
+                        "october", "november", "december"});
+    if (time_.month == 9) cursor_.take("t");
+    return time_.month != 0;
+  }
+
+  bool half_of_day() {
+    if (cursor_.take("am")) {
+      time_.afternoon = false;
+    } else if (cursor_.take("pm")) {
+      time_.afternoon = true;
+    }
+    return time_.afternoon.has_value();
+  }
+
+  bool fraction() {
+    const Bytes digits = cursor_.take_digits().substr(0, 6);
+    time_.microseconds +=
+        capped_value(digits) * static_cast<std::int64_t>(word_power_of_ten(6 - digits.size()));
+    return !digits.empty();
+  }
+  bool optional_fraction() { return !cursor_.take_any({".", ","}) || fraction(); }
+
+  bool epoch_seconds() {
+    const bool negative = cursor_.take_minus();
+    const Bytes digits = cursor_.take_digits(12);
+    time_.microseconds = capped_value(digits) * kSecondMicroseconds;
+    if (digits.empty() || !optional_fraction()) return false;
+    if (negative) time_.microseconds = -time_.microseconds;
+    return true;
+  }
+
+  /// `Z`, `UTC`, `+02`, `-0330`, `GMT+05:30` and so on.
+  bool offset() {
+    const bool named = cursor_.take_any({"z", "utc", "gmt"});
+    const bool negative = cursor_.take("-");
+    if (!negative && !cursor_.take("+")) return named;
+    int hours = 0;
+    int minutes = 0;
+    if (!number(1, 2, hours)) return false;
+    if ((cursor_.take(":") || starts_with_digit()) && !number(2, 2, minutes)) return false;
+    time_.offset_minutes = (hours * 60 + minutes) * (negative ? -1 : 1);
+    return hours < 24 && minutes < 60;
+  }
+
+  TextCursor cursor_;
+  int first_year_;
+  WrittenTime time_;
+};
+
+/// The time, if the cell is a date in one of the formats and then perhaps a time of day.
+inline std::optional<WrittenTime> scan_time(Bytes cell, std::initializer_list<Bytes> formats,
+                                            const TextRules& rules) {
+  for (const Bytes format : formats) {
+    TimeScanner scanner(cell, rules.first_year);
+    if (scanner.match(format) && scanner.match_any_time() && scanner.result()) return scanner.result();
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] SLUICE_DETAIL_COLD inline void fail_not_time(Bytes cell, const TextRules& rules) {
+  if (!rules.date_format.empty())
+    fail_cell({"does not match .date_format(", excerpt(rules.date_format), ")"});
+  for (const Bytes mark : {"/", "-", "."}) {
+    for (const Bytes year : {"%Y", "%y"}) {
+      const std::string day_first = text({"%d", mark, "%m", mark, year});
+      if (!scan_time(cell, {day_first}, rules)) continue;
+      fail_cell({"the order of day and month is ambiguous; set .date_format(\"", day_first,
+                 "\") or .date_format(\"%m", mark, "%d", mark, year, "\")"});
+    }
+  }
+  fail_cell(
+      {"not an ISO date or time, such as 1998-09-02 or 1998-09-02T13:05:00+02:00; set .date_format(...) for "
+       "another form"});
+}
+
+inline WrittenTime written_time(Bytes cell, const TextRules& rules) {
+  cell = trim_cell(cell);
+  if (!rules.date_format.empty()) {
+    if (const auto time = scan_time(cell, {rules.date_format}, rules)) return *time;
+  }
+  if (TimeScanner iso(cell, rules.first_year); iso.match_iso_date() && iso.match_any_time()) {
+    if (const auto time = iso.result()) return *time;
+  }
+  if (rules.date_format.empty()) {
+    // The other forms that can mean only one day.
+    auto time = scan_time(
+        cell, {"%Y/%m/%d", "%Y.%m.%d", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y"},
+        rules);
+    // A longer run of digits may be a count of seconds.
+    if (!time && TextCursor(cell).take_digits().size() == 8) time = scan_time(cell, {"%Y%m%d"}, rules);
+    if (time) return *time;
+  }
+  fail_not_time(cell, rules);
+}
+
+/// Microseconds since 1970, on the clock of the time's own offset.
+inline std::int64_t local_microseconds(const WrittenTime& time) {
+  const std::optional<std::int32_t> day = day_number(time.year, time.month, time.day);
+  if (!day) fail_cell({"there is no day ", time.day, " in month ", time.month, " of year ", time.year});
+  // ISO 8601 allows a leap second, and 24:00 for the end of a day.
+  const bool day_end = time.hour == 24 && time.minute == 0 && time.second == 0 && time.microseconds == 0;
+  const bool hour_exists = time.afternoon ? time.hour >= 1 && time.hour <= 12 : time.hour < 24 || day_end;
+  if (!hour_exists || time.minute > 59 || time.second > 60) fail_cell({"there is no such time of day"});
+  const int hour = time.afternoon ? time.hour % 12 + (*time.afternoon ? 12 : 0) : time.hour;
+  return *day * kDayMicroseconds + ((hour * 60 + time.minute) * 60 + time.second) * kSecondMicroseconds +
+         time.microseconds;
+}
+
+inline std::int64_t within_calendar(std::int64_t microseconds) {
+  if (!in_calendar(microseconds)) fail_cell({"out of range: the years are ", -kLastYear, " to ", kLastYear});
+  return microseconds;
+}
+
+SLUICE_DETAIL_API std::int32_t parse_days(Bytes cell, const TextRules& rules) {
+  const std::int64_t microseconds = within_calendar(local_microseconds(written_time(cell, rules)));
+  if (microseconds % kDayMicroseconds != 0)
+    fail_cell({"a Date cannot hold the time of day; make the field a Timestamp"});
+  return static_cast<std::int32_t>(microseconds / kDayMicroseconds);
+}
+
+SLUICE_DETAIL_API std::int64_t parse_microseconds(Bytes cell, const TextRules& rules) {
+  const WrittenTime time = written_time(cell, rules);
+  return within_calendar(local_microseconds(time) - time.offset_minutes * (60 * kSecondMicroseconds));
+}
+
+}  // namespace sluice::detail
