@@ -1,0 +1,77 @@
+#pragma once
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "sluice/base/bytes.hpp"
+#include "sluice/base/interface.hpp"
+
+namespace sluice::detail {
+
+using FileStatus = struct ::stat;
+
+/// The system calls behind local storage, for a test to override. Each returns what the call does: -1 with
+/// errno set on failure. Any thread may call them.
+class FileSystem : public Interface {
+ public:
+  /// An offset that means the descriptor's own position.
+  static constexpr off_t kNext = -1;
+
+  virtual int open(const char* path, int flags, mode_t mode) { return ::open(path, flags | O_CLOEXEC, mode); }
+  virtual int close(int fd) { return ::close(fd); }
+  virtual ssize_t read(int fd, char* to, std::size_t size, off_t offset) {
+    return offset == kNext ? ::read(fd, to, size) : ::pread(fd, to, size, offset);
+  }
+  virtual ssize_t write(int fd, Bytes bytes, off_t offset) {
+    return offset == kNext ? ::write(fd, bytes.data(), bytes.size())
+                           : ::pwrite(fd, bytes.data(), bytes.size(), offset);
+  }
+  virtual int sync(int fd) { return ::fsync(fd); }
+  /// Takes an exclusive lock without waiting.
+  virtual int lock(int fd) { return ::flock(fd, LOCK_EX | LOCK_NB); }
+
+  /// `flags` is 0 or AT_SYMLINK_NOFOLLOW.
+  virtual int status(const char* path, FileStatus& out, int flags) {
+    return ::fstatat(AT_FDCWD, path, &out, flags);
+  }
+  virtual ssize_t read_link(const char* path, char* to, std::size_t size) {
+    return ::readlink(path, to, size);
+  }
+  /// Sets `names` to a folder's entries, in no order and without `.` and `..`.
+  virtual int list(const char* path, std::vector<std::string>& names) {
+    names.clear();
+    DIR* folder = ::opendir(path);
+    if (folder == nullptr) return -1;
+    for (;;) {
+      errno = 0;
+      const dirent* entry = ::readdir(folder);  // NOLINT(concurrency-mt-unsafe): the stream is not shared.
+      if (entry == nullptr) break;
+      const Bytes name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    const int cause = errno;
+    ::closedir(folder);
+    errno = cause;
+    return cause == 0 ? 0 : -1;
+  }
+
+  virtual int make_folder(const char* path, mode_t mode) { return ::mkdir(path, mode); }
+  virtual int set_mode(const char* path, mode_t mode) { return ::chmod(path, mode); }
+  /// `flags` is 0, RENAME_NOREPLACE or RENAME_EXCHANGE.
+  virtual int rename(const char* from, const char* to, unsigned flags) {
+    return ::renameat2(AT_FDCWD, from, AT_FDCWD, to, flags);
+  }
+  virtual int link(const char* from, const char* to) { return ::link(from, to); }
+  /// Removes a file, a link or an empty folder.
+  virtual int remove(const char* path) { return std::remove(path); }
+};
+
+}  // namespace sluice::detail
