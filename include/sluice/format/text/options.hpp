@@ -1,0 +1,107 @@
+#pragma once
+
+// The chained options that text sources and sinks share. Each returns a changed copy of `Self`.
+
+#include "sluice/format/text/spec.hpp"
+
+namespace sluice::detail {
+
+template <class Self>
+class SourceOptions {
+ public:
+  explicit SourceOptions(ReadOptions options) : reading_(std::move(options)) {}
+
+  /// Ignores the first lines of each file.
+  [[nodiscard]] Self skip(std::uint64_t lines) const {
+    return with([&](ReadOptions& options) { options.skip = lines; });
+  }
+  /// Converts the files from the encoding that iconv knows by this name.
+  [[nodiscard]] Self encoding(std::string name) const {
+    return with([&](ReadOptions& options) { options.encoding = std::move(name); });
+  }
+  /// Keeps bad rows in a CSV file and carries on, until there are more than `most` of them.
+  [[nodiscard]] Self rejects(std::string path, std::uint64_t most = UINT64_MAX) const {
+    if (path.empty()) fail({"the path for rejects is empty"});
+    return with([&](ReadOptions& options) {
+      options.rejects = std::move(path);
+      options.max_rejects = most;
+    });
+  }
+
+ protected:
+  template <class Change>
+  Self with(Change change) const {
+    Self copy = static_cast<const Self&>(*this);
+    change(static_cast<SourceOptions&>(copy).reading_);
+    return copy;
+  }
+  ReadOptions reading_with_origin() const {
+    ReadOptions options = reading_;
+    options.with_origin = true;
+    return options;
+  }
+
+  ReadOptions reading_;
+};
+
+/// For the sources that turn text into numbers and dates.
+template <class Self>
+class ValueOptions : public SourceOptions<Self> {
+ public:
+  using SourceOptions<Self>::SourceOptions;
+
+  /// The decimal mark: '.' or ','.
+  [[nodiscard]] Self decimal(char mark) const {
+    if (mark != '.' && mark != ',') fail({"the decimal mark must be '.' or ','"});
+    return this->with([&](ReadOptions& options) { options.rules.decimal = mark; });
+  }
+  /// How dates and timestamps are written, as in `%d-%m-%y`.
+  [[nodiscard]] Self date_format(std::string format) const {
+    return this->with([&](ReadOptions& options) { options.rules.date_format = std::move(format); });
+  }
+  /// Also puts two-digit years in the hundred years from `first_year`.
+  [[nodiscard]] Self date_format(std::string format, int first_year) const {
+    return this->with([&](ReadOptions& options) {
+      options.rules.date_format = std::move(format);
+      options.rules.first_year = first_year;
+    });
+  }
+};
+
+template <class Self>
+class SinkOptions {
+ public:
+  explicit SinkOptions(WriteOptions options) : writing_(std::move(options)) {}
+
+  [[nodiscard]] Self gzip() const { return set(&WriteOptions::codec, Codec::gzip); }
+  [[nodiscard]] Self zstd() const { return set(&WriteOptions::codec, Codec::zstd); }
+  /// Makes the path itself the file, not a directory of parts.
+  [[nodiscard]] Self single_file() const { return set(&WriteOptions::single_file, true); }
+
+ protected:
+  template <class Value>
+  Self set(Value WriteOptions::* option, std::type_identity_t<Value> value) const {
+    Self copy = static_cast<const Self&>(*this);
+    static_cast<SinkOptions&>(copy).writing_.*option = value;
+    return copy;
+  }
+
+  WriteOptions writing_;
+};
+
+/// For the sinks that write cells.
+template <class Self>
+class CellSinkOptions : public SinkOptions<Self> {
+ public:
+  using SinkOptions<Self>::SinkOptions;
+
+  /// Starts each file with a row of column names.
+  [[nodiscard]] Self header(bool wanted = true) const { return this->set(&WriteOptions::header, wanted); }
+  [[nodiscard]] Self delimiter(char delimiter) const {
+    return this->set(&WriteOptions::delimiter, checked_delimiter(delimiter));
+  }
+  /// Puts an apostrophe before text that a spreadsheet would run as a formula.
+  [[nodiscard]] Self spreadsheet_safe() const { return this->set(&WriteOptions::spreadsheet_safe, true); }
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,172 @@
+#pragma once
+
+// Divides the files of a text source into tasks, and runs them.
+
+#include "sluice/format/text/piece_reader.hpp"
+
+namespace sluice::detail {
+
+class TextScan final : public Scan {
+ public:
+  SLUICE_DETAIL_COLD TextScan(const TextSource& source, const RunContext& run)
+      : source_(source), options_(source.options), files_(run.storage.list(options_.path)) {
+    for (const InputFile& file : files_) {
+      require_codec(codec_of_path(file.path));
+      bytes_ += file.size;
+      has_pipe_ |= file.is_stream;
+    }
+    plan_tasks(split_bytes(run));
+    if (!options_.rejects.empty()) rejects_.emplace(options_, run.storage);
+  }
+
+  std::size_t tasks() const override { return tasks_.size(); }
+  std::optional<std::uint64_t> bytes() const override {
+    return has_pipe_ ? std::nullopt : std::optional(bytes_);
+  }
+
+  void read(Worker& worker, Operator& next) override {
+    std::unique_ptr<ReadSpace> space = take_space();
+    const std::unique_ptr<RowBinder> binder = source_.make_binder(next);
+    BadRows bad_rows(options_, rejects_ ? &*rejects_ : nullptr, worker);
+    const Task& task = tasks_[worker.task];
+    try {
+      for (std::size_t file = task.first_file; file < task.first_file + task.files; ++file) {
+        Piece piece(source_, files_[file], task.begin, task.end, worker, *space);
+        PieceReader(source_, piece, worker, *space, *binder, bad_rows).read(find_start(piece, worker));
+      }
+      binder->flush();
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      // The job may go on to succeed, as it does when a `limit` has had enough.
+      bad_rows.flush();
+      throw;
+    }
+    bad_rows.flush();
+    space->text.reset(2 * TextWindow::kReadBytes);
+    const std::lock_guard lock(mutex_);
+    spaces_.push_back(std::move(space));
+  }
+
+  SLUICE_DETAIL_COLD void finish() override {
+    spaces_.clear();
+    if (rejects_) rejects_->close();
+  }
+
+  bool needs_survey() const override {
+    return has_split_file_ && (is_delimited(options_.format) || options_.with_origin || rejects_);
+  }
+
+  SLUICE_DETAIL_COLD std::string survey(Worker& worker) override {
+    const Task& task = tasks_[worker.task];
+    if (task.end == kEndOfFile) return Survey().to_text();
+    ReadSpace space;
+    Piece piece(source_, files_[task.first_file], task.begin, task.end, worker, space);
+    return piece.survey(worker.run.limits.max_record).to_text();
+  }
+
+  SLUICE_DETAIL_COLD void accept_surveys(const std::vector<std::string>& surveys) override {
+    if (surveys.size() != tasks_.size()) fail({options_.path, " has changed since it was surveyed"});
+    for (std::size_t task = 0; task < surveys.size(); ++task)
+      chain_.publish(task, Survey::from_text(surveys[task]));
+  }
+
+ private:
+  /// A range of one file, or several whole files.
+  struct Task {
+    std::size_t first_file;
+    std::size_t files;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  std::uint64_t split_bytes(const RunContext& run) const {
+    constexpr std::uint64_t most_tasks = 4096;
+    if (run.config.internals.split_bytes != 0) return run.config.internals.split_bytes;
+    const auto even = std::clamp<std::uint64_t>(bytes_ / (8 * run.limits.threads), 256 * kKiB, 16 * kMiB);
+    return std::max(even, bytes_ / most_tasks);
+  }
+
+  SLUICE_DETAIL_COLD void plan_tasks(std::uint64_t split) {
+    constexpr std::uint64_t cost_of_opening = 4 * kKiB;
+    std::uint64_t room = 0;
+    for (std::size_t index = 0; index < files_.size(); ++index) {
+      const InputFile& file = files_[index];
+      const std::uint64_t cost = file.is_stream ? split : file.size + cost_of_opening;
+      if (file.size > split && !is_streamed(file, options_)) {
+        const std::uint64_t count = (file.size + split - 1) / split;
+        const std::uint64_t size = (file.size + count - 1) / count;
+        for (std::uint64_t begin = 0; begin < file.size; begin += size) {
+          add_task({index, 1, begin, begin + size < file.size ? begin + size : kEndOfFile});
+        }
+        has_split_file_ = true;
+        room = 0;
+      } else if (cost <= room) {
+        ++tasks_.back().files;
+        room -= cost;
+      } else {
+        add_task({index, 1, 0, kEndOfFile});
+        room = split - std::min(split, cost);
+      }
+    }
+  }
+
+  void add_task(const Task& task) {
+    tasks_.push_back(task);
+    chain_.add(task.begin == 0);
+  }
+
+  std::optional<LineState> find_start(Piece& piece, Worker& worker) {
+    if (!needs_survey()) return std::nullopt;
+    if (piece.end != kEndOfFile && !chain_.is_surveyed(worker.task)) {
+      chain_.publish(worker.task, piece.survey(worker.run.limits.max_record));
+    }
+    return chain_.wait_for_start(worker.task, worker.run.stop);
+  }
+
+  std::unique_ptr<ReadSpace> take_space() {
+    const std::lock_guard lock(mutex_);
+    if (spaces_.empty()) return std::make_unique<ReadSpace>();
+    std::unique_ptr<ReadSpace> space = std::move(spaces_.back());
+    spaces_.pop_back();
+    return space;
+  }
+
+  const TextSource& source_;
+  const ReadOptions& options_;
+  std::vector<InputFile> files_;
+  std::uint64_t bytes_ = 0;
+  bool has_pipe_ = false;
+  bool has_split_file_ = false;
+  std::vector<Task> tasks_;
+  SurveyChain chain_;
+  std::optional<RejectFile> rejects_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<ReadSpace>> spaces_;
+};
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API TextSource::TextSource(ReadOptions read_options, Schema record_schema)
+    : options(std::move(read_options)), schema(std::move(record_schema)) {
+  constexpr std::size_t most_columns = 64 * kKiB;
+  if (is_delimited(options.format) && schema.fields.empty())
+    fail({options.path, ": the record has no fields to read"});
+  if (options.columns.empty()) return;
+  if (options.columns.size() != schema.fields.size()) {
+    fail({options.path, ": .columns lists ", options.columns.size(), " columns for a record of ",
+          schema.fields.size(), " fields"});
+  }
+  if (std::ranges::max(options.columns) >= most_columns)
+    fail({options.path, ": .columns takes positions below ", most_columns});
+}
+
+SLUICE_DETAIL_API TextSource::~TextSource() = default;
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API std::string TextSource::describe() const {
+  return text({name_of(options.format), " ", options.path});
+}
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API std::unique_ptr<Scan> TextSource::open(const RunContext& run) const {
+  return std::unique_ptr<Scan>(new TextScan(*this, run));
+}
+
+}  // namespace sluice::detail

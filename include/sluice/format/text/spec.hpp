@@ -1,0 +1,144 @@
+#pragma once
+
+// What the typed edge of a text format tells the untyped engine.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/format/sink.hpp"
+#include "sluice/format/source.hpp"
+#include "sluice/io/codec.hpp"
+#include "sluice/record/text.hpp"
+
+namespace sluice::detail {
+
+enum class TextFormat : std::uint8_t { csv, tsv, lines, jsonl };
+
+constexpr const char* name_of(TextFormat format) {
+  return std::array{"csv", "tsv", "lines", "jsonl"}[static_cast<std::size_t>(format)];
+}
+constexpr bool is_delimited(TextFormat format) {
+  return format == TextFormat::csv || format == TextFormat::tsv;
+}
+constexpr char usual_delimiter(TextFormat format) { return format == TextFormat::csv ? ',' : '\t'; }
+
+/// A quote or a line break cannot also separate cells, and a byte past ASCII is part of a character.
+SLUICE_DETAIL_COLD inline char checked_delimiter(char delimiter) {
+  if (delimiter == '"' || delimiter == '\n' || delimiter == '\r' ||
+      static_cast<signed char>(delimiter) <= 0) {
+    fail({"the delimiter must be an ASCII character other than a quote or a line break"});
+  }
+  return delimiter;
+}
+
+struct ReadOptions {
+  TextFormat format = TextFormat::csv;
+  std::string path{};
+  std::optional<char> delimiter{};
+  std::optional<bool> header{};
+  std::uint64_t skip = 0;
+  std::vector<std::size_t> columns{};
+  std::optional<std::string> null{};
+  TextRules rules{};
+  std::string encoding{};
+  std::string rejects{};
+  std::uint64_t max_rejects = UINT64_MAX;
+  bool with_origin = false;
+};
+
+struct WriteOptions {
+  TextFormat format = TextFormat::csv;
+  std::string path{};
+  std::optional<char> delimiter{};
+  bool header = false;
+  Codec codec = Codec::none;
+  bool spreadsheet_safe = false;
+  bool single_file = false;
+};
+
+class CellReader;
+
+/// One cell of a record.
+struct FieldInfo {
+  /// Empty for an unnamed field.
+  std::string name;
+  /// Any text is a value of its type.
+  bool is_string = false;
+  /// Throws BadRow unless the cell, as it stands in the file, is a value of the field's type.
+  void (*check)(Bytes cell, CellReader& reader) = nullptr;
+};
+
+/// What a source needs to know of its record type.
+struct Schema {
+  /// Empty unless the format is delimited.
+  std::vector<FieldInfo> fields;
+  /// The sink writes some record of this type as a blank line or a row of only delimiters.
+  bool can_be_blank = false;
+};
+
+/// Complete rows of a file, cut into cells. All of its text is padded.
+struct TextRows {
+  const char* data = nullptr;
+  /// The offset of each separator, after one that stands for the byte before `data`.
+  const std::uint32_t* separators = nullptr;
+  /// For each row, and one more, the index of the separator before it.
+  const std::uint32_t* starts = nullptr;
+  std::size_t size = 0;
+  /// Some cell may hold a doubled quote, or have text after its closing quote.
+  bool has_escapes = false;
+  /// For each field of the record, the cell that it is read from.
+  const std::uint32_t* columns = nullptr;
+  const std::string* file = nullptr;
+  /// Each row's line number, if the source was asked for origins.
+  const std::uint64_t* lines = nullptr;
+
+  /// One row's separators, from the one before it.
+  SLUICE_DETAIL_INLINE const std::uint32_t* bounds(std::size_t row) const { return separators + starts[row]; }
+  SLUICE_DETAIL_INLINE static Bytes between(const char* data, std::uint32_t before, std::uint32_t after) {
+    return {data + static_cast<std::uint32_t>(before + 1), static_cast<std::uint32_t>(after - before - 1)};
+  }
+  /// The row with all of its line break but the last byte.
+  SLUICE_DETAIL_INLINE Bytes span(std::size_t row) const {
+    return between(data, *bounds(row), *bounds(row + 1));
+  }
+  /// In a format without cells, the row without its line break.
+  SLUICE_DETAIL_INLINE Bytes line(std::size_t row) const {
+    return between(data, bounds(row)[0], bounds(row)[1]);
+  }
+};
+
+/// Why a row cannot be read.
+struct RowFault {
+  std::string reason;
+  /// An index into the schema's fields.
+  std::optional<std::size_t> field{};
+};
+
+/// Makes records of rows, and pushes them. It lives for one task.
+class RowBinder : public Interface {
+ public:
+  /// Binds the rows [row, stop). Returns `stop`, or the first bad row, with its `fault`.
+  virtual std::size_t bind(const TextRows& rows, std::size_t row, std::size_t stop, RowFault& fault) = 0;
+  virtual void flush() = 0;
+};
+
+class TextSource : public Source {
+ public:
+  TextSource(ReadOptions read_options, Schema record_schema);
+  ~TextSource() override;
+
+  std::string describe() const override;
+  std::unique_ptr<Scan> open(const RunContext& run) const override;
+  virtual std::unique_ptr<RowBinder> make_binder(Operator& next) const = 0;
+
+  const ReadOptions options;
+  const Schema schema;
+};
+
+/// `columns` are the names for a header row.
+std::shared_ptr<const Sink> make_text_sink(const WriteOptions& options,
+                                           const std::vector<std::string>& columns,
+                                           std::unique_ptr<const Encoder> encoder);
+
+}  // namespace sluice::detail

@@ -1,0 +1,127 @@
+#pragma once
+
+// A line break inside quotes ends no row, so a task cannot tell from its own bytes where its first row
+// starts. Each task first works out what its lines do to either state, and the results are chained.
+
+#include <condition_variable>
+#include <mutex>
+
+#include "sluice/format/text/masks.hpp"
+#include "sluice/format/text/spec.hpp"
+
+namespace sluice::detail {
+
+/// How things stand at the start of a line.
+struct LineState {
+  /// Line breaks since the file's first row.
+  std::uint64_t lines = 0;
+  bool inside_quotes = false;
+  /// An earlier line was too long to follow, so an earlier task fails the job.
+  bool lost = false;
+};
+
+/// What a run of whole lines does to a LineState.
+struct Survey {
+  std::uint64_t lines = 0;
+  /// Whether it ends inside quotes, if it starts outside and if it starts inside.
+  std::array<bool, 2> ends_inside{false, true};
+  bool lost = false;
+
+  LineState after(const LineState& before) const {
+    return {before.lines + lines, ends_inside[before.inside_quotes ? 1 : 0], before.lost || lost};
+  }
+  std::string to_text() const {
+    return text({ends_inside[0] ? "q" : "-", ends_inside[1] ? "q" : "-", lost ? "x" : "-", lines});
+  }
+  static Survey from_text(const std::string& saved) {
+    if (saved.size() < 4) fail({"the survey of a text file is damaged"});
+    return {
+        std::strtoull(saved.c_str() + 3, nullptr, 10), {saved[0] == 'q', saved[1] == 'q'}, saved[2] == 'x'};
+  }
+};
+
+class Surveyor {
+ public:
+  explicit Surveyor(Syntax syntax) : syntax_(syntax) {}
+
+  void add(Bytes padded) {
+#if defined(__x86_64__)
+    if (has_avx2_text()) return add_avx2(padded);
+#endif
+    add_with<BaseClassifier>(padded);
+  }
+  Survey result() const { return {lines_, {from_outside_.inside(), from_inside_.inside()}}; }
+
+ private:
+#if defined(__x86_64__)
+  [[SLUICE_DETAIL_AVX2_TEXT, gnu::flatten]] void add_avx2(Bytes padded) { add_with<Avx2Classifier>(padded); }
+#endif
+
+  template <class Classifier>
+  SLUICE_DETAIL_INLINE void add_with(Bytes padded) {
+    Surveyor local = *this;
+    // The two usually agree after the first quoted cell, and from then on only one is followed.
+    const bool agree = from_outside_ == from_inside_;
+    unsigned ignored = 0;
+    for (std::size_t at = 0; at < padded.size(); at += kBlockBytes) {
+      const Block block = read_block<Classifier>(padded.data() + at, padded.size() - at, local.syntax_);
+      local.lines_ += static_cast<std::uint64_t>(std::popcount(block.breaks));
+      local.from_outside_.step(block.quotes, block.separators, block.last, ignored);
+      if (!agree) local.from_inside_.step(block.quotes, block.separators, block.last, ignored);
+    }
+    if (agree) local.from_inside_ = local.from_outside_;
+    *this = local;
+  }
+
+  Syntax syntax_;
+  QuoteTracker from_outside_{false};
+  QuoteTracker from_inside_{true};
+  std::uint64_t lines_ = 0;
+};
+
+/// Passes each task's LineState on to the next, as the surveys come in. Shared by all threads.
+class SurveyChain {
+ public:
+  /// Adds a task. The start of a file's first task is known.
+  void add(bool starts_file) { links_.push_back({.start = {}, .survey = {}, .known = starts_file}); }
+
+  void publish(std::size_t task, const Survey& survey) {
+    const std::lock_guard lock(mutex_);
+    links_[task].survey = survey;
+    links_[task].surveyed = true;
+    for (; task + 1 < links_.size() && links_[task].known && links_[task].surveyed && !links_[task + 1].known;
+         ++task) {
+      links_[task + 1].start = links_[task].survey.after(links_[task].start);
+      links_[task + 1].known = true;
+    }
+    changed_.notify_all();
+  }
+
+  bool is_surveyed(std::size_t task) {
+    const std::lock_guard lock(mutex_);
+    return links_[task].surveyed;
+  }
+
+  LineState wait_for_start(std::size_t task, const StopFlag& stop) {
+    std::unique_lock lock(mutex_);
+    while (!links_[task].known) {
+      stop.check();
+      changed_.wait_for(lock, std::chrono::milliseconds(20));
+    }
+    return links_[task].start;
+  }
+
+ private:
+  struct Link {
+    LineState start;
+    Survey survey;
+    bool known = false;
+    bool surveyed = false;
+  };
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Link> links_;
+};
+
+}  // namespace sluice::detail
