@@ -74,7 +74,9 @@ class Saver {
 /// Reads values from padded bytes into objects that may be reused, checking every size.
 class Loader {
  public:
-  explicit Loader(Bytes padded) : at_(padded.data()), end_(at_ + padded.size()) {}
+  /// Bytes that the engine wrote itself need no guard.
+  explicit Loader(Bytes padded, LoadGuard* guard = nullptr)
+      : at_(padded.data()), end_(at_ + padded.size()), guard_(guard) {}
 
   Bytes rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
 
@@ -102,7 +104,7 @@ class Loader {
     } else if constexpr (Array<T> || Container<T>) {
       load_elements(value);
     } else if constexpr (Opaque<T>) {
-      OpaqueInput archive(rest());
+      OpaqueInput archive(rest(), guard_);
       archive(value);
       at_ = archive.rest().data();
     }
@@ -121,7 +123,8 @@ class Loader {
 
  private:
   SLUICE_DETAIL_INLINE const char* take(std::size_t size) {
-    if (size > static_cast<std::size_t>(end_ - at_)) [[unlikely]] fail_damaged_record();
+    if (size > static_cast<std::size_t>(end_ - at_)) [[unlikely]]
+      fail_damaged_record();
     return std::exchange(at_, at_ + size);
   }
 
@@ -142,17 +145,23 @@ class Loader {
     } else {
       const std::uint64_t size = varint();
       if (size > rest().size() && !std::is_empty_v<Element<T>>) fail_damaged_record();
+      if (guard_ != nullptr) {
+        guard_->enter();
+        guard_->allocate(size, sizeof(Element<T>));
+      }
       elements.clear();
       for (std::uint64_t i = 0; i < size; ++i) {
         Element<T> element{};
         load(element);
         elements.insert(elements.end(), std::move(element));
       }
+      if (guard_ != nullptr) guard_->leave();
     }
   }
 
   const char* at_;
   const char* end_;
+  LoadGuard* guard_;
 };
 
 template <class T>

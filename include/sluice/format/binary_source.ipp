@@ -1,0 +1,186 @@
+#pragma once
+
+#include "sluice/format/binary_codec.hpp"
+#include "sluice/format/binary_pages.hpp"
+
+namespace sluice::detail {
+
+/// Reads the records that begin on a range of one file's pages, following the last one to its end.
+class BinaryRecordReader {
+ public:
+  BinaryRecordReader(BinaryPageReader& pages, BinaryDecoder& decoder, Worker& worker)
+      : pages_(pages),
+        decoder_(decoder),
+        outbox_(decoder.outbox()),
+        worker_(worker),
+        limits_(worker.run.limits) {}
+
+  /// From the next page on, for the pages that start before `end`.
+  void read_until(std::uint64_t end) {
+    // Until a record has begun in this range, continued bytes are an earlier task's.
+    bool begun = false;
+    while (pages_.offset() < end || !partial_.empty()) {
+      worker_.run.stop.check();
+      const bool owned = pages_.offset() < end;
+      const BinaryPage page = pages_.read_page();
+      if (begun || page.first) continue_record(page);
+      if (owned) {
+        begun = begun || !page.fresh.empty();
+        partial_.append(read_whole_records(page.fresh));
+      }
+      if (!page.last) continue;
+      if (!partial_.empty()) pages_.fail_damaged("its last record is incomplete");
+      break;
+    }
+  }
+
+ private:
+  void continue_record(const BinaryPage& page) {
+    if (partial_.empty() && page.continued.empty()) return;
+    if (partial_.empty()) fail_misplaced();
+    partial_.append(page.continued);
+    const Frame frame = read_frame(partial_.view());
+    admit(frame.record);
+    const std::uint64_t size = frame.prefix + frame.record;
+    if (frame.prefix == 0 || partial_.size() < size) {
+      if (!page.fresh.empty()) fail_misplaced();
+      partial_.reserve(size);
+      return;
+    }
+    if (partial_.size() > size) fail_misplaced();
+    push(partial_.view().substr(frame.prefix));
+    partial_.reset(2 * kUsualPageSize);
+  }
+
+  /// Returns the start of a record that continues on the next page, if there is one.
+  Bytes read_whole_records(Bytes bytes) {
+    for (;;) {
+      const Frame frame = read_frame(bytes);
+      admit(frame.record);
+      if (frame.prefix == 0 || frame.record > bytes.size() - frame.prefix) return bytes;
+      push({bytes.data() + frame.prefix, frame.record});
+      bytes.remove_prefix(frame.prefix + frame.record);
+    }
+  }
+
+  void admit(std::uint64_t record_size) {
+    if (record_size > limits_.max_record) [[unlikely]]
+      fail_too_large(text({"a record in ", pages_.place()}), limits_);
+    if (record_size > kUsualRecord) [[unlikely]]
+      worker_.wait_for_turn();
+  }
+
+  void push(Bytes record) {
+    std::size_t weight = 0;
+    try {
+      weight = decoder_.load(record, limits_.max_record);
+    } catch (const std::runtime_error& error) {
+      fail({"cannot read ", pages_.place(), ": ", error.what()});
+    }
+    outbox_.commit(weight);
+  }
+
+  [[noreturn]] SLUICE_DETAIL_COLD void fail_misplaced() const {
+    pages_.fail_damaged("a record does not end where its page says");
+  }
+
+  BinaryPageReader& pages_;
+  BinaryDecoder& decoder_;
+  OutboxBase& outbox_;
+  Worker& worker_;
+  const Limits& limits_;
+  /// The start of a record that spans pages, with its length.
+  Buffer partial_;
+};
+
+struct BinarySourceSpec {
+  std::string path;
+  std::string schema;
+  MakeBinaryDecoder make_decoder;
+};
+
+/// Lays the files end to end and gives each task an equal range, so small files share a task.
+class BinaryScan final : public Scan {
+ public:
+  SLUICE_DETAIL_COLD BinaryScan(BinarySourceSpec spec, const RunContext& run)
+      : spec_(std::move(spec)),
+        files_(run.storage.list(spec_.path)),
+        split_(run.config.internals.split_bytes) {
+    for (const InputFile& file : files_) {
+      require_codec(codec_of_path(file.path));
+      bytes_ += file.size;
+      has_pipe_ = has_pipe_ || file.is_stream;
+    }
+    if (split_ == 0)
+      split_ = std::clamp<std::uint64_t>(bytes_ / (8 * run.limits.threads), 256 * kKiB, 8 * kMiB);
+    for (const InputFile& file : files_) {
+      const std::uint64_t extent = file.is_stream        ? split_
+                                   : is_sequential(file) ? std::min(file.size, split_)
+                                                         : file.size;
+      // Even an empty file needs a task, to report it.
+      starts_.push_back(starts_.back() + std::max<std::uint64_t>(extent, 1));
+    }
+  }
+
+  std::size_t tasks() const override { return (starts_.back() + split_ - 1) / split_; }
+  std::optional<std::uint64_t> bytes() const override {
+    return has_pipe_ ? std::nullopt : std::optional(bytes_);
+  }
+
+  void read(Worker& worker, Operator& next) override {
+    const std::unique_ptr<BinaryDecoder> decoder = spec_.make_decoder(next);
+    const std::uint64_t begin = worker.task * split_;
+    const std::uint64_t end = begin + split_;
+    auto index =
+        static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), begin) - starts_.begin()) -
+        1;
+    for (; index < files_.size() && starts_[index] < end; ++index) {
+      const InputFile& file = files_[index];
+      const std::uint64_t from = begin - std::min(begin, starts_[index]);
+      if (!is_sequential(file)) {
+        read_range(file, from, std::min(end - starts_[index], file.size), *decoder, worker);
+      } else if (from == 0) {
+        read_range(file, 0, UINT64_MAX, *decoder, worker);
+      }
+    }
+    decoder->outbox().flush();
+  }
+
+ private:
+  void read_range(const InputFile& file, std::uint64_t from, std::uint64_t to, BinaryDecoder& decoder,
+                  Worker& worker) const {
+    BinaryPageReader pages(file, worker.run);
+    while (pages.read_header(spec_.schema)) {
+      pages.skip_to(from);
+      BinaryRecordReader(pages, decoder, worker).read_until(to);
+    }
+    worker.totals.bytes_read += file.is_stream ? pages.offset() : std::min(to, file.size) - from;
+  }
+
+  BinarySourceSpec spec_;
+  std::vector<InputFile> files_;
+  /// Where each file starts, and then where the last one ends.
+  std::vector<std::uint64_t> starts_{0};
+  std::uint64_t split_;
+  std::uint64_t bytes_ = 0;
+  bool has_pipe_ = false;
+};
+
+class BinaryFileSource final : public Source {
+ public:
+  explicit BinaryFileSource(BinarySourceSpec spec) : spec_(std::move(spec)) {}
+  std::string describe() const override { return text({"binary ", spec_.path}); }
+  std::unique_ptr<Scan> open(const RunContext& run) const override {
+    return std::make_unique<BinaryScan>(spec_, run);
+  }
+
+ private:
+  BinarySourceSpec spec_;
+};
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API std::shared_ptr<const Source> make_binary_source(
+    const std::string& path, const std::string& schema, MakeBinaryDecoder make_decoder) {
+  return std::make_shared<BinaryFileSource>(BinarySourceSpec{path, schema, make_decoder});
+}
+
+}  // namespace sluice::detail
