@@ -1,0 +1,46 @@
+#pragma once
+
+#include "sluice/app/local_run.hpp"
+#include "sluice/app/signals.hpp"
+
+namespace sluice::detail {
+
+SLUICE_DETAIL_COLD inline void print_answer(Bytes answer) {
+  if (!print(stdout, escaped(answer, Medium::lines)) && errno != EPIPE)
+    fail_io("write", "standard output", errno);
+}
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API int run_program(int argc, const char* const* argv,
+                                                     std::span<const Command> commands) {
+  Invocation call({argv, static_cast<std::size_t>(argc)}, commands);
+  const SignalScope signals;
+  const auto complain = [&](Bytes message) {
+    print(stderr, escaped(text({call.program(), ": ", message, "\n"}), Medium::lines));
+  };
+  try {
+    call.parse();
+    if (call.flags().help) {
+      print_answer(call.help());
+      return 0;
+    }
+    const std::vector<Job> jobs = call.build_jobs(signals.token());
+    if (call.flags().explain) {
+      print_answer(explain(jobs, call.flags().config));
+    } else {
+      run_locally(call, jobs);
+    }
+    return 0;
+  } catch (const UsageError& error) {
+    complain(text({error.what(), "\n", call.usage(), "Run with --help for more."}));
+    return 2;
+  } catch (const std::bad_alloc&) {
+    complain("out of memory; a smaller --memory makes the job spill sooner");
+  } catch (const std::exception& error) {
+    complain(error.what());
+  } catch (...) {
+    complain("a function of the job threw something that is not a std::exception");
+  }
+  return signals.caught() != 0 ? 128 + signals.caught() : 1;
+}
+
+}  // namespace sluice::detail
