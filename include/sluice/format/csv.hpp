@@ -36,8 +36,7 @@ class CsvSource : public ValueOptions<CsvSource<T, Origin>> {
   }
 
   friend std::shared_ptr<const Source> make_source(const CsvSource& source) {
-    return std::shared_ptr<const Source>(
-        static_cast<const Source*>(new TypedSource<CellFiller<T>, Origin>(source.reading_, schema_of<T>())));
+    return make_typed_source<CellFiller<T>, Origin>(source.reading_, schema_of<T>());
   }
 };
 

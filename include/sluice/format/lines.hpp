@@ -12,7 +12,7 @@ namespace detail {
 struct LineFiller {
   using Record = std::string;
 
-  explicit LineFiller(const ReadOptions& /*options*/) {}
+  explicit LineFiller(const TextSource& /*source*/) {}
 
   SLUICE_DETAIL_INLINE static std::size_t fill(const TextRows& rows, std::size_t row, std::string& record) {
     const Bytes line = rows.line(row);
@@ -34,7 +34,7 @@ class ParserFiller {
  public:
   using Record = T;
 
-  ParserFiller(const ReadOptions& /*options*/, const Parser& parser) : parser_(parser) {}
+  explicit ParserFiller(const Parser& parser) : parser_(parser) {}
 
   SLUICE_DETAIL_INLINE std::size_t fill(const TextRows& rows, std::size_t row, T& record) {
     if constexpr (std::same_as<LineFor<Parser>, Bytes>) {
@@ -59,7 +59,7 @@ class ParserSource final : public TextSource {
 
   SLUICE_DETAIL_COLD std::unique_ptr<RowBinder> make_binder(Operator& next) const override {
     return std::unique_ptr<RowBinder>(
-        new TypedBinder<ParserFiller<T, Parser>, Origin>(next, options, parser_));
+        new TypedBinder<ParserFiller<T, Parser>, Origin>(next, ParserFiller<T, Parser>(parser_)));
   }
 
  private:
@@ -106,7 +106,7 @@ class Lines : public SourceOptions<Lines<Origin>>, public CellSinkOptions<Lines<
   [[nodiscard]] Lines<true> with_origin() const { return Lines<true>(this->reading_with_origin()); }
 
   friend std::shared_ptr<const Source> make_source(const Lines& lines) {
-    return std::make_shared<TypedSource<LineFiller, Origin>>(lines.reading_, Schema{{}, true});
+    return make_typed_source<LineFiller, Origin>(lines.reading_, {{}, true});
   }
   template <class T>
   friend std::shared_ptr<const Sink> make_sink(const Lines& lines, std::type_identity<T> /*record*/) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "sluice/base/buffer.hpp"
 #include "sluice/base/interface.hpp"
@@ -51,6 +52,8 @@ class Operator : public Interface {
   virtual void end_task() {}
   /// After the worker's last task.
   virtual void finish() {}
+  /// Whether the rest of this task and all later ones are of no use to it. Asked of those that end a chain.
+  virtual bool satisfied(std::size_t /*task*/) const { return false; }
 };
 
 /// One padded byte string for each row of a batch, end to end.
@@ -83,5 +86,6 @@ class Encoder : public Interface {
   /// Clears `out`, then gives it one cell for each row.
   virtual void encode(const Batch& batch, Cells& out) const = 0;
 };
+using EncoderPtr = std::shared_ptr<const Encoder>;
 
 }  // namespace sluice::detail

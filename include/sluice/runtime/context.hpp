@@ -20,7 +20,6 @@ struct Limits {
   /// For all broadcast tables.
   std::size_t broadcast_bytes = 0;
   std::size_t max_record = 0;
-  std::size_t spill_files = 0;
 };
 
 /// Every worker has room for records of this size. One that meets a larger record first waits for its turn.
@@ -47,6 +46,8 @@ class Worker : public Interface {
   /// Blocks until every earlier task of the stage has ended, so that this one may write in order or hold an
   /// unusually large record. The earliest running task never waits.
   virtual void wait_for_turn() = 0;
+  /// Whether `wait_for_turn` would return at once.
+  virtual bool has_turn() { return true; }
 
   const RunContext& run;
   /// Which of the run's threads this is.

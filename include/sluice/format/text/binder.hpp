@@ -3,7 +3,7 @@
 // The typed half of every text source. A format supplies a Filler, which makes one record of one row:
 //
 //   using Record = ...;
-//   Filler(const ReadOptions&, const Extra&...);
+//   explicit Filler(const TextSource&);
 //   std::size_t fill(const TextRows&, std::size_t row, Record&);  // Returns its weight, or throws BadRow.
 
 #include "sluice/format/text/spec.hpp"
@@ -31,9 +31,7 @@ using SourceRecord = std::conditional_t<Origin, WithOrigin<T>, T>;
 template <class Filler, bool Origin>
 class TypedBinder final : public RowBinder {
  public:
-  template <class... Extra>
-  TypedBinder(Operator& next, const ReadOptions& options, const Extra&... extra)
-      : outbox_(next), filler_(options, extra...) {}
+  TypedBinder(Operator& next, Filler filler) : outbox_(next), filler_(std::move(filler)) {}
 
   std::size_t bind(const TextRows& rows, std::size_t row, std::size_t stop, RowFault& fault) override {
     for (; row < stop; ++row) {
@@ -74,9 +72,15 @@ class TypedSource final : public TextSource {
  public:
   using TextSource::TextSource;
   SLUICE_DETAIL_COLD std::unique_ptr<RowBinder> make_binder(Operator& next) const override {
-    return std::unique_ptr<RowBinder>(new TypedBinder<Filler, Origin>(next, options));
+    return std::unique_ptr<RowBinder>(new TypedBinder<Filler, Origin>(next, Filler(*this)));
   }
 };
+
+template <class Filler, bool Origin>
+SLUICE_DETAIL_COLD std::shared_ptr<const Source> make_typed_source(const ReadOptions& options, Schema schema) {
+  const Source* source = new TypedSource<Filler, Origin>(options, std::move(schema));
+  return std::shared_ptr<const Source>(source);
+}
 
 }  // namespace detail
 }  // namespace sluice

@@ -25,20 +25,24 @@ constexpr bool require_cell() {
 template <class T>
 concept FreeText = String<T> || UserCell<T> || std::same_as<T, char>;
 
+SLUICE_DETAIL_COLD inline std::string unreadable_text(Bytes cell, const BadRow& cause) {
+  return text({"cannot read ", excerpt(cell), ": ", cause.what()});
+}
+
 /// Turns cells, as they stand in the file, into values.
 class CellReader {
  public:
   explicit CellReader(const ReadOptions& options)
       : rules_(options.rules),
         null_(options.null ? Bytes(*options.null) : Bytes()),
-        plain_reals_(plain_applies<double>(rules_)),
+        null_size_(null_.empty() ? SIZE_MAX : null_.size()),
+plain_reals_(plain_applies<double>(rules_)),
         plain_dates_(plain_applies<Date>(rules_)) {}
 
   /// False for a cell that needs `read_any`.
   template <class Field>
   SLUICE_DETAIL_INLINE bool read_usual(Bytes cell, bool has_escapes, Field& field) const {
-    if (cell.size() == null_.size() && !cell.empty() && cell[0] == null_[0]) [[unlikely]]
-      return false;
+    if (cell.size() == null_size_ && cell[0] == null_[0]) [[unlikely]] return false;
     if constexpr (Optional<Field>) {
       if (cell.empty()) {
         field.reset();
@@ -76,7 +80,7 @@ class CellReader {
     if (*cell.data() == '"') {
       if (has_escapes && (cell.back() != '"' || cell.find('"', 1) != cell.size() - 1)) return false;
       cell = {cell.data() + 1, cell.size() - 2};
-      if (!String<Value> && cell.size() == null_.size()) return false;
+      if (!String<Value> && cell.size() == null_size_ && cell[0] == null_[0]) return false;
     }
     if constexpr (String<Value>) {
       assign_padded(value, cell);
@@ -92,7 +96,11 @@ class CellReader {
     if constexpr (String<Value>) {
       assign_long(value, content);
     } else {
-      parse_text(content, value, rules_);
+      try {
+parse_text(content, value, rules_);
+} catch (const BadRow& bad) {
+throw BadRow(unreadable_text(content, bad));
+}
     }
   }
 
@@ -102,6 +110,7 @@ class CellReader {
 
   const TextRules& rules_;
   Bytes null_;
+  std::size_t null_size_;
   bool plain_reals_;
   bool plain_dates_;
   Buffer unescaped_;
@@ -158,7 +167,7 @@ class CellFiller {
  public:
   using Record = T;
 
-  explicit CellFiller(const ReadOptions& options) : reader_(options), fields_(cell_count<T>()) {}
+  explicit CellFiller(const TextSource& source) : reader_(source.options), fields_(source.schema.fields.size()) {}
 
   SLUICE_DETAIL_INLINE std::size_t fill(const TextRows& rows, std::size_t row, T& record) {
     Cursor{*this, rows.data, rows.bounds(row), rows.columns, rows.has_escapes}(nullptr, record);

@@ -1,0 +1,129 @@
+# Shortcuts over the CMake presets. Each one first installs what it needs (scripts/install-deps).
+#
+#   demo           build and run the headline program
+#   test           build and run the tests; SLUICE_SAMPLE_DATA=DIR adds those on the sample data
+#   bench          time Sluice and its peers; SCALE=0.1 BENCH_JOBS="top_n map_join" SUITES=all BENCH_FLAGS=--help
+#   bench-micro    time the hot loops
+#   lint, format   check or apply the style
+#   fuzz           run each fuzzer for FUZZ_SECONDS
+#   package        write a .deb and a .tar.gz to build/release
+#   test-headers, test-asan, test-tsan, test-arm, test-parquet, test-bench   the rest of what CI runs
+
+JOBS ?= $(shell nproc)
+SLUICE_CACHE ?= $(HOME)/.cache/sluice
+SCALE ?= 1
+SUITES ?= jobs
+FUZZ_SECONDS ?= 600
+
+export JOBS SLUICE_CACHE CXX CPPFLAGS
+export PYTHONDONTWRITEBYTECODE := 1
+ifdef SLUICE_SAMPLE_DATA
+  override SLUICE_SAMPLE_DATA := $(shell realpath -m "$(SLUICE_SAMPLE_DATA)")
+  export SLUICE_SAMPLE_DATA
+endif
+
+# Where install-deps unpacks Boost when it cannot install it. A folder that does not exist is ignored.
+CPPFLAGS += -isystem "$(SLUICE_CACHE)/boost/usr/include"
+export CMAKE_PREFIX_PATH := $(SLUICE_CACHE)/boost/usr$(if $(CMAKE_PREFIX_PATH),:$(CMAKE_PREFIX_PATH))
+
+# $(call build,PRESET,TARGETS,CMAKE OPTIONS) and $(call run_tests,PRESET,CTEST OPTIONS)
+build = cmake --preset $(1) $(3) >/dev/null && cmake --build build/$(1) --parallel $(JOBS) --target $(2)
+run_tests = ctest --test-dir build/$(1) --parallel $(JOBS) --output-on-failure --no-tests=error $(2)
+# $(call test_folders,PRESET,FOLDERS,CMAKE OPTIONS) builds and runs only those folders of tests/.
+test_folders = $(call build,$(1),$(2:%=%_tests),$(3)) && $(call run_tests,$(1),-L '^($(subst $() ,|,$(2)))$$')
+
+PARQUET = -DParquet_ROOT="$(SLUICE_CACHE)/parquet" -DSLUICE_DUCKDB="$(SLUICE_CACHE)/peers/bin/duckdb"
+CORE_TESTS = $(notdir $(wildcard $(addprefix tests/,base record runtime shuffle format)))
+CXX_FILES = find include src tests bench dsl-examples -name '*.[chi]pp'
+
+.NOTPARALLEL:
+.PHONY: help demo test test-headers test-asan test-tsan test-arm test-parquet test-bench
+.PHONY: bench bench-micro lint format fuzz package clean
+
+help:
+	@sed -n '/^#/!q; s/^# \?//p' Makefile
+
+demo:
+	@scripts/install-deps library
+	@mkdir -p build/demo
+	$(CXX) -std=c++20 -O2 -Iinclude $(CPPFLAGS) -pthread dsl-examples/headline.cpp -o build/demo/headline
+	@rm -rf build/demo/out
+	build/demo/headline --explain dsl-examples/data/emp.txt dsl-examples/data/dept.txt build/demo/out
+	build/demo/headline dsl-examples/data/emp.txt dsl-examples/data/dept.txt build/demo/out
+	@tail -n +1 build/demo/out/*/part-*
+
+test:
+	@scripts/install-deps test
+	$(call build,test,all)
+	$(call run_tests,test,-LE '^(headers|spark)$$')
+
+test-headers:
+	@scripts/install-deps test
+	cmake --preset test >/dev/null
+	$(call run_tests,test,-L '^headers$$')
+
+test-asan:
+	@scripts/install-deps test clang
+	$(call build,asan,all)
+	$(call run_tests,asan,-LE '^(headers|docs|consumer|spark)$$')
+
+test-tsan:
+	@scripts/install-deps test clang
+	$(call test_folders,tsan,runtime)
+
+test-arm:
+	@scripts/install-deps test arm
+	$(call test_folders,arm,$(CORE_TESTS))
+
+test-parquet:
+	@scripts/install-deps test
+	@scripts/install-conda parquet libparquet
+	@scripts/install-conda peers duckdb-cli
+	$(call test_folders,test,parquet interop,$(PARQUET))
+
+# The benchmark on a sliver of data: its results are checked, and its times mean nothing.
+test-bench:
+	@scripts/install-deps test micro
+	@scripts/install-conda peers duckdb-cli
+	$(call build,test,bench/all)
+	python3 bench/driver --bin build/test/bench --data build/test/bench-data --out build/test/bench-results \
+	  --scale 0.001 --runs 1 --memory ample --peers duckdb --suites jobs cliffs tiny
+
+bench:
+	@scripts/install-deps test
+	$(call build,release,bench_jobs)
+	python3 bench/driver --scale $(SCALE) --suites $(SUITES) $(if $(BENCH_JOBS),--jobs $(BENCH_JOBS)) $(BENCH_FLAGS)
+
+bench-micro:
+	@scripts/install-deps test micro
+	$(call build,release,bench_micro)
+	build/release/bench/micro $(BENCH_FLAGS)
+
+lint:
+	@scripts/install-deps test micro lint
+	$(CXX_FILES) -exec clang-format-19 --dry-run --Werror {} +
+	shellcheck .ci/run scripts/install-* tests/consumer/*.sh
+	mypy --strict --ignore-missing-imports --cache-dir build/mypy bench/driver scripts/*.py tests/project
+	cmake --preset lint $(PARQUET) >/dev/null
+	python3 scripts/tidy.py build/lint
+
+format:
+	@scripts/install-deps lint
+	$(CXX_FILES) -exec clang-format-19 -i {} +
+
+fuzz:
+	@scripts/install-deps test clang
+	$(call build,fuzz,fuzzers)
+	set -e; for name in $(basename $(notdir $(wildcard tests/fuzz/*.cpp))); do \
+	  mkdir -p build/fuzz/corpus/$$name; \
+	  build/fuzz/tests/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ build/fuzz/corpus/$$name; \
+	done
+
+package:
+	@scripts/install-deps test
+	$(call build,release,package)
+
+clean:
+	rm -rf build
+
+-include src/spark/spark.mk

@@ -1,0 +1,27 @@
+# Finds the headers that Sluice needs, unless the including project already has them as targets.
+# Leaves a message in sluice_missing if any is absent. Also used by the installed package.
+
+find_package(Threads QUIET)
+if(NOT TARGET Boost::headers)
+  find_package(Boost 1.81 QUIET)
+endif()
+if(NOT TARGET cereal::cereal)
+  find_package(cereal CONFIG QUIET)
+endif()
+if(NOT TARGET range-v3::range-v3)
+  find_package(range-v3 CONFIG QUIET)
+endif()
+
+set(sluice_missing "")
+if(NOT TARGET Threads::Threads)
+  string(APPEND sluice_missing "Sluice needs POSIX threads.\n")
+endif()
+if(NOT TARGET Boost::headers OR (Boost_VERSION_STRING AND Boost_VERSION_STRING VERSION_LESS 1.81))
+  string(APPEND sluice_missing "Sluice needs the headers of Boost 1.81 or later (Debian 12: libboost1.81-dev).\n")
+endif()
+if(NOT TARGET cereal::cereal)
+  string(APPEND sluice_missing "Sluice needs Cereal (Debian: libcereal-dev).\n")
+endif()
+if(NOT TARGET range-v3::range-v3)
+  string(APPEND sluice_missing "Sluice needs range-v3 (Debian: librange-v3-dev).\n")
+endif()

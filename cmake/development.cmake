@@ -1,0 +1,13 @@
+# Settings for building Sluice itself. They apply to the targets of this tree and are never exported.
+option(SLUICE_WERROR "Treat warnings as errors" OFF)
+set(SLUICE_ENGINE_OPTIONS "" CACHE STRING "More compiler options for sluice::compiled alone")
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+set(sluice_warnings -Wall -Wextra -Wpedantic)
+if(SLUICE_WERROR)
+  list(APPEND sluice_warnings -Werror)
+endif()
+add_compile_options(${sluice_warnings})
+target_compile_options(sluice_compiled PRIVATE ${sluice_warnings} ${SLUICE_ENGINE_OPTIONS})

@@ -1,0 +1,21 @@
+# Each source is a program, and each line of cases.txt a test. The target `examples` builds them all.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_custom_target(examples)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE sluice::compiled)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(examples example_${name})
+endforeach()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cases.txt)
+file(STRINGS cases.txt cases REGEX "^[a-z]")
+foreach(line IN LISTS cases)
+  string(REGEX MATCH "^[^ ]+" case "${line}")
+  add_test(NAME example_${case}
+    COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${CMAKE_CURRENT_BINARY_DIR} --case ${case})
+  set_tests_properties(example_${case} PROPERTIES LABELS examples TIMEOUT 120)
+endforeach()

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sluice/runtime/limits.ipp"
+#include "sluice/runtime/scheduler.ipp"

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "sluice/runtime/limits.hpp"
+#include "sluice/runtime/memory_pool.hpp"
+
+namespace sluice::detail {
+
+inline constexpr std::size_t kLeastMemory = 16 * kMiB;
+
+/// The start of a kernel file, or nothing if there is none.
+SLUICE_DETAIL_COLD inline std::string kernel_text(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) return {};
+  std::string content(4 * kKiB, '\0');
+  content.resize(std::fread(content.data(), 1, content.size(), file));
+  static_cast<void>(std::fclose(file));
+  return content;
+}
+
+/// The least memory limit on the process's cgroup and those above it. `marker` finds its line in
+/// /proc/self/cgroup.
+SLUICE_DETAIL_COLD inline std::size_t cgroup_limit(Bytes marker, Bytes mount, Bytes file, std::size_t limit) {
+  const std::string groups = kernel_text("/proc/self/cgroup");
+  const std::size_t found = groups.find(marker);
+  if (found == std::string::npos) return limit;
+  Bytes group = Bytes(groups).substr(found + marker.size());
+  group = group.substr(0, group.find('\n'));
+  while (true) {
+    const std::size_t set = std::strtoull(kernel_text(text({mount, group, "/", file})).c_str(), nullptr, 10);
+    if (set != 0) limit = std::min(limit, set);
+    if (group.find('/') == Bytes::npos) return limit;
+    group = group.substr(0, group.rfind('/'));
+  }
+}
+
+SLUICE_DETAIL_COLD inline std::size_t default_memory() {
+  auto limit = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  limit = cgroup_limit("0::", "/sys/fs/cgroup", "memory.max", limit);
+  limit = cgroup_limit(":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", limit);
+  return std::max(limit / 2, kLeastMemory);
+}
+
+SLUICE_DETAIL_COLD inline std::size_t usable_cores() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<std::size_t>(CPU_COUNT(&cores));
+  return static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+/// A worker holds an input, an output and a spill file, and a little over for jobs with several outputs.
+SLUICE_DETAIL_COLD inline std::size_t threads_by_descriptors() {
+  constexpr std::size_t reserved = 16;
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  return (std::max<std::size_t>(files.rlim_cur, reserved + 5) - reserved) / 5;
+}
+
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, bool may_broadcast) {
+  Limits limits;
+  const std::size_t memory = limits.memory = config.memory != 0 ? config.memory : default_memory();
+  if (memory < kLeastMemory) {
+    fail({"a memory budget of ", size_text(memory), " is too small to work in; the least is ", size_text(kLeastMemory)});
+  }
+
+  // A large record is held several times over: read, parsed, joined, encoded, sorted and written.
+  const std::size_t affordable_record = std::clamp(memory / 32, 2 * kMiB, 1024 * kMiB);
+  if (config.max_record > 1024 * kMiB) fail({"the limit on a record cannot be over 1 GiB"});
+  if (config.max_record > affordable_record) {
+    fail({"a memory budget of ", size_text(memory), " is too small for records of ", size_text(config.max_record),
+          "; the least is ", size_text(32 * config.max_record)});
+  }
+  limits.max_record = config.max_record != 0 ? config.max_record : std::min(affordable_record, 64 * kMiB);
+
+  // An eighth of the budget stays free for the records in flight: 8 MiB for each worker after the first two.
+  const std::size_t wanted = config.threads != 0 ? config.threads : usable_cores();
+  limits.threads = std::min({wanted, 2 + memory / (64 * kMiB), threads_by_descriptors()});
+
+  const std::size_t usable = memory - memory / 8;
+  const std::size_t least_shared = memory / 8 + (may_broadcast ? memory / 4 : 0);
+  limits.worker_bytes = std::min((usable - least_shared) / limits.threads, 1024 * kMiB);
+  const std::size_t surplus = usable - least_shared - limits.worker_bytes * limits.threads;
+  limits.broadcast_bytes = may_broadcast ? memory / 4 : 0;
+  limits.run_bytes = memory / 8 + surplus;
+  limits.run_bytes -= std::min(limits.run_bytes, cached_memory().used());
+
+  if (config.internals.operator_bytes != 0) limits.run_bytes = 0;
+  if (config.internals.broadcast_bytes != 0) limits.broadcast_bytes = config.internals.broadcast_bytes;
+  return limits;
+}
+
+}  // namespace sluice::detail

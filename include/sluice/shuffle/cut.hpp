@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "sluice/shuffle/run.hpp"
+
+namespace sluice::detail {
+
+/// A place in the merged order of some runs. Among entries of the cut's own key, it comes just before the
+/// block at `offset` of run number `run`, so a cut can fall inside a long stretch of equal keys.
+struct Cut {
+  std::string key;
+  std::size_t run = 0;
+  std::uint64_t offset = 0;
+
+  /// Whether an entry with this key, in that block, is before the cut.
+  bool follows(Bytes entry_key, std::size_t entry_run, std::uint64_t block) const {
+    const int order = entry_key.compare(key);
+    return order != 0 ? order < 0 : entry_run != run ? entry_run < run : block < offset;
+  }
+
+  auto operator<=>(const Cut&) const = default;
+};
+
+/// The entries from one cut up to another. A null cut is the start or the end.
+struct KeyRange {
+  const Cut* first = nullptr;
+  const Cut* last = nullptr;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+
+#include "sluice/shuffle/run.hpp"
+
+namespace sluice::detail {
+
+/// Collects the runs that the workers of earlier stages write for one input of a step.
+class Exchange {
+ public:
+  /// Keeps the indexes of all runs within about `index_bytes`, by making them coarser as the runs pile up.
+  SLUICE_DETAIL_COLD void add(std::shared_ptr<Run> run, std::size_t index_bytes) {
+    const std::lock_guard lock(mutex_);
+    for (int i = 0; i < thinnings_; ++i) run->thin_marks();
+    index_bytes_ += run->index_bytes();
+    marks_ += run->marks.size();
+    runs_.push_back(std::move(run));
+    if (index_bytes_ <= index_bytes || marks_ < 2 * runs_.size()) return;
+    ++thinnings_;
+    index_bytes_ = marks_ = 0;
+    for (const auto& each : runs_) {
+      each->thin_marks();
+      index_bytes_ += each->index_bytes();
+      marks_ += each->marks.size();
+    }
+  }
+
+  /// Call once the writers have ended.
+  SLUICE_DETAIL_COLD Runs take() {
+    std::sort(runs_.begin(), runs_.end(), [](const auto& a, const auto& b) { return a->origin < b->origin; });
+    return std::exchange(runs_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  Runs runs_;
+  std::size_t index_bytes_ = 0;
+  std::size_t marks_ = 0;
+  int thinnings_ = 0;
+};
+
+}  // namespace sluice::detail

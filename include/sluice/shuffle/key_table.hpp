@@ -1,0 +1,193 @@
+#pragma once
+
+#include "sluice/base/hash.hpp"
+#include "sluice/runtime/batch.hpp"
+#include "sluice/runtime/context.hpp"
+#include "sluice/shuffle/state_type.hpp"
+
+namespace sluice::detail {
+
+/// A key of up to 15 bytes with its size, in two words.
+struct ShortKey {
+  static constexpr std::size_t kMaxSize = 15;
+
+  SLUICE_DETAIL_INLINE static ShortKey of(Bytes padded) {
+    const std::size_t size = padded.size();
+    const char* mask = kMasks.data() + 16 - size;
+    return {load<std::uint64_t>(padded.data()) & load<std::uint64_t>(mask),
+            (load<std::uint64_t>(padded.data() + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size + 1} << 56};
+  }
+
+  std::uint64_t head;
+  /// Never 0.
+  std::uint64_t tail;
+
+ private:
+  static constexpr std::array<char, 32> kMasks = [] {
+    std::array<char, 32> masks{};
+    for (std::size_t i = 0; i < 16; ++i) masks[i] = static_cast<char>(0xff);
+    return masks;
+  }();
+};
+
+/// The hash of the in-memory tables.
+SLUICE_DETAIL_INLINE std::uint64_t table_hash(Bytes padded) {
+  if (padded.size() > ShortKey::kMaxSize) return hash_bytes(padded);
+  const ShortKey key = ShortKey::of(padded);
+  return hash_words(key.head, key.tail);
+}
+
+/// What `KeyTable::find_or_add` found for a batch of keys.
+struct Lookup {
+  std::array<void*, kBatchRows> states;
+  /// The rows whose keys were new. Their states are raw memory, to be constructed at once.
+  std::array<std::uint8_t, kBatchRows> fresh;
+  std::size_t fresh_count = 0;
+};
+
+/// An open-addressed map from key bytes to a state. A short key and its state share a slot, so that a lookup
+/// is one cache miss, and a batch's misses overlap.
+class KeyTable : public Interface {
+ public:
+  KeyTable(const StateType& type, std::size_t memory, const RunContext& run)
+      : type_(type),
+        stride_(round_up(sizeof(ShortKey) + type.size, std::max<std::size_t>(type.alignment, 8))),
+        memory_(memory),
+        hash_mask_(run.config.internals.constant_hash ? 0 : ~std::uint64_t{0}) {}
+  ~KeyTable() override { clear(); }
+
+  std::size_t size() const { return size_; }
+  /// The most keys that it can ever hold.
+  std::size_t max_size() const { return max_slots() / 4 * 3; }
+  std::size_t bytes() const { return slots_.size() + long_keys_.capacity(); }
+
+  /// Whether a batch of keys fits as it is.
+  bool has_room() const {
+    return size_ + kBatchRows <= (capacity_ < max_slots() ? capacity_ / 2 : capacity_ / 4 * 3) &&
+           (size_ == 0 || slots_.size() + long_key_peak() <= memory_);
+  }
+
+  /// Makes room for a batch, unless that would pass the memory limit, given what the states own. An empty
+  /// table always can.
+  SLUICE_DETAIL_COLD bool grow(std::size_t state_heap_bytes) {
+    // It reaches its largest size in steps of four, which keep the old slots few beside the new.
+    std::size_t capacity = max_slots();
+    while (capacity / 4 > capacity_ && capacity / 4 >= kLeastSlots) capacity /= 4;
+    if (capacity == capacity_) return false;
+    if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() + state_heap_bytes > memory_) return false;
+    rehash(capacity);
+    return true;
+  }
+
+  /// Needs room for all the keys.
+  void find_or_add(const Cells& keys, Lookup& found) {
+    const std::size_t count = keys.size();
+    std::array<ShortKey, kBatchRows> wanted;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    char* const first = slots_.data();
+    char* const last = first + capacity_ * stride_;
+    const std::size_t stride = stride_;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Bytes key = keys[i];
+      wanted[i] = key.size() <= ShortKey::kMaxSize ? ShortKey::of(key) : ShortKey{hash_bytes(key) & hash_mask_, kLong};
+      char* slot = first + home_of(wanted[i], capacity_) * stride;
+      __builtin_prefetch(slot);
+      __builtin_prefetch(slot + 2 * stride - 1);
+      found.states[i] = slot;
+    }
+    std::size_t fresh = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const ShortKey key = wanted[i];
+      auto* slot = static_cast<char*>(found.states[i]);
+      while (true) {
+        const auto held = load<ShortKey>(slot);
+        if (((held.head ^ key.head) | (held.tail ^ key.tail)) == 0) [[likely]] break;
+        if (held.tail == 0) {
+          store(slot, key.tail == kLong ? keep_long(key.head, keys[i]) : key);
+          found.fresh[fresh++] = static_cast<std::uint8_t>(i);
+          break;
+        }
+        if (held.head == key.head && key.tail == kLong && held.tail > kLong && long_key(held) == keys[i]) break;
+        slot += stride;
+        if (slot == last) slot = first;
+      }
+      found.states[i] = slot + sizeof(ShortKey);
+    }
+    found.fresh_count = fresh;
+    size_ += fresh;
+  }
+
+  /// Calls `visit(padded key, state)` for each key.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (std::size_t i = 0; size_ != 0 && i < capacity_; ++i) {
+      char* slot = slots_.data() + i * stride_;
+      const auto held = load<ShortKey>(slot);
+      if (held.tail != 0) visit(held.tail > kLong ? long_key(held) : Bytes(slot, (held.tail >> 56) - 1), slot + sizeof(ShortKey));
+    }
+  }
+
+  /// Empties it and gives back its memory.
+  SLUICE_DETAIL_COLD void clear() {
+    if (type_.destroy != nullptr) for_each([&](Bytes /*key*/, void* state) { type_.destroy(state); });
+    slots_ = Pages();
+    long_keys_ = Buffer();
+    size_ = capacity_ = 0;
+  }
+
+  /// Forgets the states without destroying them, after a failure to construct some.
+  void abandon_states() { type_.destroy = nullptr; }
+
+ private:
+  static constexpr std::size_t kLeastSlots = 2 * kBatchRows;
+  /// A long key's slot holds its hash, and this plus one more than its offset in `long_keys_`.
+  static constexpr std::uint64_t kLong = std::uint64_t{0xff} << 56;
+
+  static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+  std::size_t max_slots() const { return std::max(kLeastSlots, memory_ / 4 * 3 / stride_); }
+  /// What the long keys take at the moment that their buffer grows.
+  std::size_t long_key_peak() const { return long_keys_.capacity() * 2; }
+
+  SLUICE_DETAIL_INLINE std::size_t home_of(ShortKey key, std::size_t capacity) const {
+    return scale_hash(hash_words(key.head, std::min(key.tail, kLong)) & hash_mask_, capacity);
+  }
+
+  ShortKey keep_long(std::uint64_t hash, Bytes key) {
+    const std::size_t offset = long_keys_.size();
+    long_keys_.put(static_cast<std::uint32_t>(key.size()));
+    long_keys_.append_padded(key);
+    return {hash, kLong + 1 + offset};
+  }
+
+  Bytes long_key(ShortKey held) const {
+    const char* at = long_keys_.data() + (held.tail - kLong - 1);
+    return {at + 4, load<std::uint32_t>(at)};
+  }
+
+  // Slots are in the order of their hashes, so both tables are walked nearly in sequence.
+  void rehash(std::size_t capacity) {
+    Pages slots(capacity * stride_);
+    for (std::size_t i = 0; i < capacity_; ++i) {
+      char* from = slots_.data() + i * stride_;
+      const auto held = load<ShortKey>(from);
+      if (held.tail == 0) continue;
+      std::size_t at = home_of(held, capacity);
+      while (load<ShortKey>(slots.data() + at * stride_).tail != 0) at = at + 1 == capacity ? 0 : at + 1;
+      char* to = slots.data() + at * stride_;
+      std::memcpy(to, from, type_.relocate != nullptr ? sizeof(ShortKey) : stride_);
+      if (type_.relocate != nullptr) type_.relocate(from + sizeof(ShortKey), to + sizeof(ShortKey));
+    }
+    slots_ = std::move(slots);
+    capacity_ = capacity;
+  }
+
+  StateType type_;
+  std::size_t stride_;
+  std::size_t memory_;
+  std::uint64_t hash_mask_;
+  Pages slots_;
+  std::size_t capacity_ = 0;
+  std::size_t size_ = 0;
+  Buffer long_keys_;
+};
+
+}  // namespace sluice::detail

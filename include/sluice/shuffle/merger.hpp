@@ -1,0 +1,137 @@
+#pragma once
+
+#include <bit>
+#include <span>
+
+#include "sluice/shuffle/run_cursor.hpp"
+
+namespace sluice::detail {
+
+using RunSpan = std::span<const std::shared_ptr<Run>>;
+
+/// A stable k-way merge, by a tree of losers whose nodes hold 14 bytes of key, so that a match is one
+/// branch-free comparison of numbers.
+class Merger {
+ public:
+  static constexpr std::size_t kMaxRuns = 4096;
+
+  /// `memory` is for the windows of the runs on disk.
+  SLUICE_DETAIL_COLD Merger(RunSpan runs, KeyRange range, std::size_t memory, const StopFlag& stop) : skip_(shared_prefix(runs, range)) {
+    std::size_t least = 0;
+    for (const auto& run : runs) least += run->file ? run->largest_block : 0;
+    const std::size_t spare = (memory - std::min(memory, least)) / std::max<std::size_t>(runs.size(), 1);
+    cursors_.reserve(runs.size());
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      RunCursor cursor(*runs[i], i, range, runs[i]->largest_block + std::min(spare, 96 * kKiB), stop);
+      if (cursor.advance()) cursors_.push_back(std::move(cursor));
+    }
+    leaves_ = std::bit_ceil(cursors_.size());
+    losers_.resize(leaves_);
+    crown(play(1));
+  }
+
+  bool done() const { return top_ == nullptr; }
+  /// Padded, and valid until the next `pop`.
+  const Entry& top() const { return top_->entry(); }
+
+  SLUICE_DETAIL_INLINE void pop() {
+    // An equal key from the same run wins again, with no match played.
+    if (top_->next_has_same_key()) {
+      top_->advance();
+    } else {
+      replay();
+    }
+  }
+
+  std::uint64_t bytes_read() const {
+    std::uint64_t bytes = 0;
+    for (const RunCursor& cursor : cursors_) bytes += cursor.bytes_read();
+    return bytes;
+  }
+
+ private:
+  /// Fourteen bytes of key, then a bit that says it goes on, then the number of its cursor.
+  struct Rank {
+    std::uint64_t high;
+    std::uint64_t low;
+  };
+  static constexpr std::uint64_t kLongKey = 0x8000;
+  static constexpr std::uint64_t kCursorMask = kLongKey - 1;
+  static constexpr Rank kExhausted{~std::uint64_t{0}, ~std::uint64_t{0}};
+
+  static std::size_t shared_prefix(RunSpan runs, KeyRange range) {
+    if (runs.empty()) return 0;
+    const Bytes first = runs[0]->key_of(runs[0]->marks[0]);
+    std::size_t shared = first.size();
+    for (const auto& run : runs) {
+      shared = std::min({shared, run->shared_prefix, common_prefix(first, run->key_of(run->marks[0]))});
+    }
+    if (range.first == nullptr || range.last == nullptr) return shared;
+    return std::max(shared, common_prefix(range.first->key, range.last->key));
+  }
+
+  SLUICE_DETAIL_INLINE Rank rank_of(std::size_t cursor) const {
+    const Bytes key = cursors_[cursor].entry().key;
+    const std::uint64_t goes_on = key.size() > skip_ + 14 ? kLongKey : 0;
+    return {ordered_word(key, skip_), (ordered_word(key, skip_ + 8) & ~(kLongKey | kCursorMask)) | goes_on | cursor};
+  }
+
+  SLUICE_DETAIL_INLINE static bool numerically_before(Rank a, Rank b) {
+    return (Uint128{a.high} << 64 | a.low) < (Uint128{b.high} << 64 | b.low);
+  }
+
+  SLUICE_DETAIL_INLINE bool before(Rank a, Rank b) const {
+    if (((a.high ^ b.high) | ((a.low ^ b.low) & ~kCursorMask) | (~a.low & kLongKey)) == 0) [[unlikely]] {
+      return tie_before(a.low & kCursorMask, b.low & kCursorMask);
+    }
+    return numerically_before(a, b);
+  }
+
+  [[gnu::noinline]] bool tie_before(std::size_t a, std::size_t b) const {
+    if (a == kCursorMask || b == kCursorMask) return a < b;
+    const int order = cursors_[a].entry().key.substr(skip_).compare(cursors_[b].entry().key.substr(skip_));
+    return order != 0 ? order < 0 : a < b;
+  }
+
+  Rank play(std::size_t node) {
+    if (node >= leaves_) return node - leaves_ < cursors_.size() ? rank_of(node - leaves_) : kExhausted;
+    Rank winner = play(2 * node);
+    losers_[node] = play(2 * node + 1);
+    if (before(losers_[node], winner)) std::swap(losers_[node], winner);
+    return winner;
+  }
+
+  template <bool LongKey>
+  SLUICE_DETAIL_INLINE Rank climb(std::size_t cursor, Rank rank) {
+    Rank* losers = losers_.data();
+    for (std::size_t node = (leaves_ + cursor) / 2; node != 0; node /= 2) {
+      const Rank other = losers[node];
+      const std::uint64_t beaten = -static_cast<std::uint64_t>(LongKey ? before(other, rank) : numerically_before(other, rank));
+      const std::uint64_t high = (other.high ^ rank.high) & beaten;
+      const std::uint64_t low = (other.low ^ rank.low) & beaten;
+      losers[node] = {other.high ^ high, other.low ^ low};
+      rank = {rank.high ^ high, rank.low ^ low};
+    }
+    return rank;
+  }
+
+  [[gnu::noinline]] void replay() {
+    const Rank rank = top_->advance() ? rank_of(top_number_) : kExhausted;
+    crown((rank.low & kLongKey) != 0 ? climb<true>(top_number_, rank) : climb<false>(top_number_, rank));
+  }
+
+  SLUICE_DETAIL_INLINE void crown(Rank winner) {
+    top_number_ = winner.low & kCursorMask;
+    top_ = top_number_ == kCursorMask ? nullptr : &cursors_[top_number_];
+  }
+
+  /// Leading bytes that every key in the range has in common.
+  std::size_t skip_;
+  std::vector<RunCursor> cursors_;
+  std::vector<Rank> losers_;
+  std::size_t leaves_ = 1;
+  RunCursor* top_ = nullptr;
+  std::size_t top_number_ = 0;
+};
+
+}  // namespace sluice::detail

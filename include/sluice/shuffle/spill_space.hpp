@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "sluice/runtime/context.hpp"
+
+namespace sluice::detail {
+
+/// A scratch file that holds many runs, each in a range of its own. It closes with the last of them.
+class SpillFile {
+ public:
+  using Usage = std::shared_ptr<std::atomic<std::uint64_t>>;
+
+  SpillFile(std::unique_ptr<ScratchFile> file, Usage usage, std::string place)
+      : file_(std::move(file)), usage_(std::move(usage)), place_(std::move(place)) {}
+
+  ScratchFile& file() { return *file_; }
+  /// The folder, for messages.
+  const std::string& place() const { return place_; }
+
+  /// The start of a new range. What is never written of it takes no disk.
+  std::uint64_t reserve(std::uint64_t bytes) { return end_.fetch_add((bytes + kAlignment - 1) / kAlignment * kAlignment); }
+
+  /// Counts bytes about to be written, and returns the total of the job.
+  std::uint64_t charge(std::uint64_t bytes) { return *usage_ += bytes; }
+
+  SLUICE_DETAIL_COLD void abandon(std::uint64_t offset, std::uint64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    *usage_ -= bytes;
+    dead_.push_back({offset, bytes});
+    dead_bytes_ += bytes;
+  }
+
+  /// Gives abandoned ranges back to the disk if there are enough. This is put off because punching holes can
+  /// force dirty pages out to the disk, while closing the whole file just drops them.
+  SLUICE_DETAIL_COLD void reclaim(std::uint64_t threshold) {
+    const std::lock_guard lock(mutex_);
+    if (dead_bytes_ <= threshold) return;
+    for (const Range& range : dead_) file_->discard(range.offset, range.bytes);
+    dead_.clear();
+    dead_bytes_ = 0;
+  }
+
+ private:
+  static constexpr std::uint64_t kAlignment = 4 * kKiB;
+  struct Range {
+    std::uint64_t offset;
+    std::uint64_t bytes;
+  };
+
+  std::unique_ptr<ScratchFile> file_;
+  Usage usage_;
+  std::string place_;
+  std::atomic<std::uint64_t> end_{0};
+  std::mutex mutex_;
+  std::vector<Range> dead_;
+  std::uint64_t dead_bytes_ = 0;
+};
+
+/// One spill file for each seat, so that workers share no lock in the kernel and descriptors stay few.
+class SpillSpace : public Interface {
+ public:
+  explicit SpillSpace(const RunContext& run) : run_(run), files_(run.limits.threads) {}
+  ~SpillSpace() override {
+    for (const auto& weak : files_) {
+      if (const auto kept_by_a_cache = weak.lock()) kept_by_a_cache->reclaim(0);
+    }
+  }
+
+  SLUICE_DETAIL_COLD std::shared_ptr<SpillFile> file_of(const Worker& worker) {
+    auto file = files_[worker.index].lock();
+    if (!file) {
+      const std::string& folder = run_.config.temp_dir;
+      file = std::make_shared<SpillFile>(run_.storage.create_scratch(), usage_, folder.empty() ? "the temp folder" : folder);
+      files_[worker.index] = file;
+    }
+    file->reclaim(run_.config.max_spill != 0 ? 0 : 256 * kMiB);
+    return file;
+  }
+
+ private:
+  const RunContext& run_;
+  std::vector<std::weak_ptr<SpillFile>> files_;
+  SpillFile::Usage usage_ = std::make_shared<std::atomic<std::uint64_t>>(0);
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,1 @@
+#include "sluice/app/all.ipp"

@@ -1,0 +1,1 @@
+#include "sluice/format/all.ipp"

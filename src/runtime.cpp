@@ -1,0 +1,1 @@
+#include "sluice/runtime/all.ipp"

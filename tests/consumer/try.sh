@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# usage: try.sh installed|fetched|subdirectory SOURCE_DIR BUILD_DIR [CMAKE_OPTION...]
+set -euo pipefail
+way=$1 source=$2 build=$3
+shift 3
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$source"/tests/consumer/project/* "$source"/dsl-examples/{headline.cpp,data/emp.txt,data/dept.txt} .
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+copy_sluice() {
+  mkdir "$1"
+  cp -R "$source"/{CMakeLists.txt,LICENSE,cmake,include,src,tests,bench,dsl-examples} "$1"
+}
+
+options=(-DWAY="$way" -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,benchmark,Python3}=ON --no-warn-unused-cli)
+case $way in
+  installed)
+    cmake --install "$build" --prefix "$work/first" >/dev/null
+    mv first moved # as a .tar.gz is unpacked anywhere
+    options+=(-DCMAKE_PREFIX_PATH="$work/moved")
+    ;;
+  fetched)
+    copy_sluice origin
+    unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+    export GIT_CONFIG_GLOBAL=/dev/null
+    git -C origin init -q -b main
+    git -C origin add .
+    git -C origin -c user.name=test -c user.email= commit -q -m Sluice
+    options+=(-DSLUICE_URL="file://$work/origin")
+    ;;
+  subdirectory)
+    copy_sluice sluice
+    options+=(-DSLUICE_STATIC=ON)
+    ;;
+esac
+
+CXXFLAGS='' cmake -S . -B out "${options[@]}" "$@"
+cmake --build out --parallel 1
+
+if grep -E '"command".*headline\.cpp' out/compile_commands.json | grep -E ' -(W|march|mavx|msse)'; then
+  fail "The user's program inherited a warning or processor flag."
+fi
+[[ $(ctest --test-dir out -N) == *"Total Tests: 0"* ]] || fail "The user's project got Sluice's tests."
+[[ -z $(find out -name '*.o' -not -path '*/headline.dir/*') ]] || fail "The user's project built more than its program."
+if [[ $way == subdirectory ]] && readelf -d out/headline | grep NEEDED; then
+  fail "SLUICE_STATIC left a shared library."
+fi
+
+input=emp.txt
+if [[ $way != fetched ]]; then
+  gzip -k emp.txt
+  input=emp.txt.gz
+fi
+out/headline --quiet "$input" dept.txt result
+
+# The same job in awk and sort: join on deptno, then a stable sort by addr and deptno.
+awk -F, 'NR == FNR { dept[$1] = $2 "," $3; next } $8 in dept { print $0 "," dept[$8] }' dept.txt emp.txt |
+  LC_ALL=C sort -s -t, -k10,10 -k8,8n >expected
+[[ -s expected && -e result/_SUCCESS ]] || fail "There is no result."
+cat result/*/part-* | diff expected -

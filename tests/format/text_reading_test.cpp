@@ -1,0 +1,308 @@
+// How one file is read. text_job_test.cpp has what needs directories, threads or a sink.
+
+#include <cstdlib>
+#include <map>
+#include <random>
+
+#include "sluice/format/csv.hpp"
+#include "sluice/format/jsonl.hpp"
+#include "sluice/format/lines.hpp"
+#include "sluice/format/text/masks.hpp"
+#include "support/catch.hpp"
+#include "support/memory_scan.hpp"
+#include "support/temp_dir.hpp"
+
+namespace {
+
+using namespace sluice;
+using test::MemoryScan;
+using Strings = std::vector<std::string>;
+
+struct Item {
+  std::int64_t id = 0;
+  std::string item_name;
+  std::optional<double> price;
+  SLUICE_RECORD(id, item_name, price)
+};
+
+struct Note {
+  int id = 0;
+  std::string note;
+  SLUICE_RECORD(id, note)
+};
+
+struct Three {
+  std::optional<std::string> a, b, c;
+  SLUICE_RECORD(a, b, c)
+};
+
+struct Priced {
+  std::string name;
+  double price = 0;
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(CEREAL_NVP(name), cereal::make_nvp("Price (EUR)", price));
+  }
+};
+
+struct Order {
+  Note head;
+  std::optional<Note> extra;
+  std::vector<int> sizes;
+  std::map<std::string, Date> days;
+  SLUICE_RECORD(head, extra, sizes, days)
+};
+
+template <class Description>
+auto rows_of(const Description& source, MemoryScan& scan) {
+  std::vector<typename Description::Record> rows;
+  scan.read(source, [&](const auto& row) { rows.push_back(row); });
+  return rows;
+}
+
+/// The rows as JSON, or the error's message.
+template <class Description>
+std::string shown(const Description& source, MemoryScan& scan) {
+  detail::Buffer out;
+  try {
+    for (const auto& row : rows_of(source, scan)) detail::JsonWriter(out).write_row(row);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return std::string(out.view());
+}
+
+/// Also requires the same result at tiny split and read sizes.
+template <class Description>
+std::string shown(const Description& source, const std::string& content) {
+  MemoryScan scan(content);
+  std::string whole = shown(source, scan);
+  for (const std::size_t size : {1, 2, 3, 7, 64}) {
+    scan.config.internals.split_bytes = size + content.size() / 200;
+    scan.config.internals.read_bytes = 1 + size % 5 + content.size() / 200;
+    CAPTURE(content, size);
+    REQUIRE(shown(source, scan) == whole);
+  }
+  return whole;
+}
+
+void check_mentions(const std::string& message, std::initializer_list<const char*> parts) {
+  for (const char* part : parts) {
+    CAPTURE(message, part);
+    CHECK(message.find(part) != std::string::npos);
+  }
+}
+
+TEST_CASE("a file as people save it reads as a clean one") {
+  const std::string expected = R"({"id":1,"item_name":"nut","price":0.5})" "\n" R"({"id":2,"item_name":"bolt","price":null})" "\n";
+  for (const char* content : {
+           "1,nut,0.5\n2,bolt,\n", "1,nut,0.5\r\n2,bolt,\r\n", "1,nut,0.5\r2,bolt,\r", "1,nut,0.5\r2,bolt,",
+           "1,nut,0.5\r\r\n2,bolt,\n", "\xef\xbb\xbf\"id\",item_name,price\n1,nut,0.5\n2,bolt,",
+           "\n1,nut,0.5\n\n,,\n,\n  \n\"\",\"\",\"\"\n2,bolt,\n\n", "1;nut;0.5\n2;bolt;\n", "1\tnut\t0.5\n2\tbolt\t\n",
+           "1|nut|0.5\n2|bolt|\n", "sep=:\r\n1:nut:0.5\r\n2:bolt:\r\n", "1,nut,0.5,\r\n2,bolt,,\r\n",
+           "Stock report\nMade by \"us\", today\n\nid;item_name;price\n1;nut;0.5\n2;bolt;\n",
+           "Stock,,\n,,\nid,item_name,price,\n1,nut,0.5\n2,bolt,,\n",
+           "Price, extra , ID ,Item Name\n0.5,x,1,nut\n,\"y,\nz\",2,bolt\n", " +1 ,nut,5e-1\n2.0,bolt, \n",
+           "\"1\",\"nut\" ,\"0.5\"\n\"2\",\"bolt\",\"\"\n"}) {
+    CAPTURE(content);
+    CHECK(shown(csv<Item>("in"), content) == expected);
+  }
+  CHECK(shown(csv<Item>("in").decimal(','), "1;nut;0,5\n2;bolt;\n") == expected);
+  CHECK(shown(csv<Item>("in").null("\\N"), "1,nut,0.5\n2,bolt,\\N\n") == expected);
+  CHECK(shown(csv<Item>("in").skip(2), "9,\"x\n8,y,1\n1,nut,0.5\n2,bolt,\n") == expected);
+  CHECK(shown(csv<Item>("in").header(true), "no,what,cost\n1,nut,0.5\n2,bolt,\n") == expected);
+  CHECK(shown(csv<Item>("in").delimiter(' ').columns({2, 0, 3}), "nut x 1 0.5 y z\nbolt x 2 \n") == expected);
+  CHECK(shown(tsv<Item>("in"), "1\tnut\t0.5\n2\tbolt\t\n") == expected);
+  for (const char* empty : {"", "\n", "\xef\xbb\xbf", "id,item_name,price"}) CHECK(shown(csv<Item>("in"), empty).empty());
+}
+
+TEST_CASE("quoted line breaks are exact at every split size") {
+  for (const int count : {12, 5000}) {
+    std::string content = "id,note\n";
+    for (int i = 1; i <= count; ++i) content += std::to_string(i) + ",\"top\n7,fake\"\n";
+    MemoryScan scan(content);
+    for (std::size_t split = count == 12 ? 1 : 997; split <= content.size(); split += count == 12 ? 1 : 2 * split) {
+      scan.config.internals.split_bytes = split;
+      int rows = 0;
+      int sum = 0;
+      int wrong = 0;
+      const auto take = [&](const WithOrigin<Note>& found) {
+        ++rows;
+        sum += found.row.id;
+        wrong += found.row.note != "top\n7,fake" || found.line != 2L * found.row.id ? 1 : 0;
+      };
+      scan.read(csv<Note>("in").with_origin(), take, split % 2 == 0);
+      CAPTURE(split);
+      REQUIRE(std::tuple(rows, sum, wrong) == std::tuple(count, count * (count + 1) / 2, 0));
+      REQUIRE(scan.totals.rows_skipped == 1);
+      REQUIRE(scan.totals.bytes_read == content.size());
+    }
+  }
+}
+
+TEST_CASE("long fields and quotes inside bare cells") {
+  const std::string wide(800'000, 'w');
+  MemoryScan scan("1," + wide + "\r\n2,\"" + wide + "\"\"\"\r\n3,x");
+  const auto rows = rows_of(csv<Note>("in"), scan);
+  REQUIRE(rows.size() == 3);
+  CHECK((rows[0].note == wide && rows[1].note == wide + '"' && rows[2].note == "x"));
+
+  CHECK(shown(csv<Note>("in"), "1,pipe 3\" wide\n2,nut\n3,rod 5\" long\n4,bolt") ==
+        shown(csv<Note>("in"), "1,\"pipe 3\"\" wide\"\n2,nut\n3,\"rod 5\"\" long\"\n4,bolt"));
+}
+
+TEST_CASE("nulls, empty strings and blank rows") {
+  CHECK(shown(csv<Three>("in").null("-"), ",\"\",NA\n,,\n\n-,\"-\",--\n") == R"({"a":null,"b":"","c":"NA"}
+{"a":null,"b":null,"c":null}
+{"a":null,"b":"-","c":"--"}
+)");
+  CHECK(shown(csv<std::optional<int>>("in"), "1\r\n\r\n2\r\n") == "1\nnull\n2\n");
+  CHECK(shown(csv<std::string>("in"), "a;b\n\n\"\"\nc|d\n") == "\"a;b\"\n\"\"\n\"c|d\"\n");
+  check_mentions(shown(csv<Note>("in"), "1,\n,x\n"), {"line 2", "column 1 (id)", "empty"});
+}
+
+TEST_CASE("numbers and dates") {
+  CHECK(shown(csv<int>("in"), "007\n+8\n 9 \n") == "7\n8\n9\n");
+  check_mentions(shown(csv<Item>("in"), "1,a,2\n12345678901234567890,b,2\n"), {"in, line 2, column 1 (id)", "12345678901234567890", "range"});
+  CHECK(shown(csv<Date>("in").date_format("%d-%m-%y"), "17-12-80\n20-2-81") == "\"1980-12-17\"\n\"1981-02-20\"\n");
+  CHECK(shown(csv<Date>("in").date_format("%d-%m-%y", 2000), "17-12-80") == "\"2080-12-17\"\n");
+  CHECK(shown(csv<Priced>("in").decimal(','), "price (eur);name\n1.500;x\n") == "{\"name\":\"x\",\"Price (EUR)\":1500}\n");
+}
+
+TEST_CASE("an ambiguous file is refused with the option that settles it") {
+  check_mentions(shown(csv<Item>("in"), "id,title,price\n1,a,2\n"), {"line 1", "no column \"item_name\"", "\"title\""});
+  check_mentions(shown(csv<Three>("in"), "a,b,d\nx,y,z\n"), {"no column \"c\"", ".header(false)"});
+  check_mentions(shown(csv<Note>("in"), "id,note,id\n1,a,2\n"), {"two columns", "\"id\""});
+  check_mentions(shown(csv<Note>("in"), "2024,report\nid,note\n1,a\n"), {"line 1", ".skip(1)"});
+  check_mentions(shown(csv<Priced>("in"), "nut;1,5\nbolt;2,5\n"), {"','", "';'", ".delimiter("});
+  check_mentions(shown(csv<Item>("in"), "1;nut;0,5\n"), {"0,5", ".decimal("});
+  check_mentions(shown(csv<Date>("in"), "01/02/2024\n"), {"01/02/2024", ".date_format("});
+  check_mentions(shown(csv<Note>("in"), "1,caf\xc3\xa9\n2,caf\xe9\n"), {"line 2, column 2", "0xE9", ".encoding("});
+  check_mentions(shown(csv<Note>("in"), std::string("\xff\xfe" "1\0,\0a\0", 8)), {".encoding(\"UTF-16\")"});
+  check_mentions(shown(csv<Note>("in"), "no,text\n1,a\n"), {"line 1", ".header(true)"});
+  // Neither of these is ambiguous.
+  CHECK(shown(csv<Note>("in"), "1,a;b\n") == "{\"id\":1,\"note\":\"a;b\"}\n");
+  CHECK(shown(csv<Note>("in"), "1,note\n") == "{\"id\":1,\"note\":\"note\"}\n");
+}
+
+TEST_CASE("a bad row stops the job or goes to the rejects") {
+  const auto source = csv<std::tuple<int, int, int>>("in");
+  const std::string content = "1,2,3\n4,5,6,7\n8,9,10";
+  check_mentions(shown(source, content), {"in, line 2", "expected 3 columns but found 4", "4,5,6,7"});
+  check_mentions(shown(source, "1,2,3\r\n4,5\r\n"), {"line 2", "found 2"});
+  check_mentions(shown(source, "1,2,3\n" + std::string(30'000, ',') + "4\n"), {"line 2", "found 30001"});
+  check_mentions(shown(csv<Note>("in"), "id,note,x\n1,a,\"b\n2,c,\"d\"\n"), {"line 2, column 3", "closing quote"});
+
+  MemoryScan scan(content);
+  CHECK(rows_of(source.rejects("bad"), scan).size() == 2);
+  CHECK(scan.totals.rows_rejected == 1);
+  CHECK(scan.rejects == "file,line,reason,text\nin,2,column 4: expected 3 columns but found 4,\"4,5,6,7\"\n");
+  check_mentions(shown(source.rejects("bad", 2), "1,2,3\nx\ny\n4,5,6\nz\nw\n"), {"line 5", "more than the 2"});
+}
+
+TEST_CASE("an open quote or a huge row is refused at its line") {
+  check_mentions(shown(csv<Three>("in").rejects("bad"), "1,2,3\n\"x\ny\",\"open\n4,5,6\n"), {"line 3, column 2", "never closed"});
+  std::string rows;
+  for (int i = 0; i < 20'000; ++i) rows += "3,row\n";
+  MemoryScan open_quote("1,a\n2,\"b\n" + rows);
+  MemoryScan long_line(rows + std::string(100'000, 'x') + "\n" + rows);
+  for (MemoryScan* scan : {&open_quote, &long_line}) {
+    scan->limits.max_record = 30'000;
+    scan->config.internals.split_bytes = 20'000;
+  }
+  check_mentions(shown(csv<Note>("in"), open_quote), {"line 2", "quote", "limit"});
+  check_mentions(shown(csv<Note>("in"), long_line), {"line 20001", "limit"});
+  check_mentions(shown(lines("in"), long_line), {"line 20001", "limit"});
+}
+
+TEST_CASE("lines passes bytes through") {
+  const auto lines_in = [](const std::string& content) {
+    shown(lines("in").with_origin(), content);
+    MemoryScan scan(content);
+    return rows_of(lines("in"), scan);
+  };
+  CHECK(lines_in("\xef\xbb\xbf" "a,\"b\r\n\r\n\xff\rc\n last") == Strings{"a,\"b", "", "\xff\rc", " last"});
+  CHECK(lines_in("a\rb\r\rc") == Strings{"a", "b", "", "c"});
+  CHECK(lines_in("\n") == Strings{""});
+  CHECK(lines_in("\xef\xbb\xbf").empty());
+
+  const auto sizes = lines("in").parse<int>([](std::string_view line) {
+    if (line == "bad") throw BadRow{"no good"};
+    return static_cast<int>(line.size());
+  });
+  CHECK(shown(sizes, "a\n\nbc\r\n") == "1\n2\n");
+  check_mentions(shown(sizes, "a\n\nbc\nbad\n"), {"in, line 4", "no good", "\"bad\""});
+  CHECK(shown(sizes.rejects("bad").with_origin(), "bad\nab\n") == "{\"file\":\"in\",\"line\":2,\"row\":2}\n");
+}
+
+TEST_CASE("JSON Lines binds nested records by name") {
+  const auto source = jsonl<Order>("in");
+  const std::string full = R"({"head":{"id":1,"note":"é\n\"\u0001"},"extra":{"id":2,"note":""},"sizes":[1,2],"days":{"a":"2024-02-29"}})" "\n";
+  const std::string bare = R"({"head":{"id":3,"note":"7"},"extra":null,"sizes":[],"days":{}})" "\n";
+  CHECK(shown(source, full + bare) == full + bare);
+  CHECK(shown(source, "\xef\xbb\xbf" + full + "\r\n  \n" + R"( {"days":null,"x":[{"sizes":1}],"Sizes":[],"head":{"note":7,"id":"3"}} )") == full + bare);
+  CHECK(shown(jsonl<Item>("in"), R"({"id":9007199254740993,"item_name":"\u00e9","price":-Infinity})") == R"({"id":9007199254740993,"item_name":"é","price":"-inf"})" "\n");
+
+  check_mentions(shown(source, full + R"({"head":{"id":1.5}})"), {"in, line 2", "field \"id\"", "1.5"});
+  check_mentions(shown(source, R"({"head":{"id":1}})"), {"field \"head\"", "no key \"note\""});
+  check_mentions(shown(source, R"({"head":3})"), {"expected an object"});
+  check_mentions(shown(source, "{\n\"head\": 1\n}"), {"line 1", "whole"});
+  check_mentions(shown(source, "{} x"), {"column 4"});
+  check_mentions(shown(source, std::string("{}\0 ", 4)), {"column 3"});
+  check_mentions(shown(source, std::string(100'000, '[')), {"256 deep"});
+}
+
+TEST_CASE("the base and the wide classifier agree with a plain loop") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::string block(detail::kBlockBytes, ' ');
+    for (char& c : block) c = round % 2 == 0 && random() % 64 == 0 ? '\xe9' : ";\"\r\nab"[random() % 6];
+    const auto mask_of = [&](char wanted) {
+      std::uint64_t mask = 0;
+      for (std::size_t i = 0; i < block.size(); ++i) mask |= static_cast<std::uint64_t>(block[i] == wanted) << i;
+      return mask;
+    };
+    const auto check = [&](const detail::ByteMasks& masks) {
+      REQUIRE(std::tuple(masks.delimiter, masks.quote, masks.lf, masks.cr, masks.high != 0) ==
+              std::tuple(mask_of(';'), mask_of('"'), mask_of('\n'), mask_of('\r'), mask_of('\xe9') != 0));
+    };
+    check(detail::BaseClassifier::classify(block.data(), ';'));
+#if defined(__x86_64__)
+    if (detail::has_avx2_text()) check(detail::Avx2Classifier::classify(block.data(), ';'));
+#endif
+  }
+}
+
+/// A record whose fields are whatever `names` lists.
+struct Spectrum {
+  static inline Strings names;
+  std::array<std::string, 5> cells;
+  template <class Archive>
+  void serialize(Archive& archive) {
+    for (std::size_t i = 0; i < names.size(); ++i) archive(cereal::make_nvp(names[i].c_str(), cells[i]));
+  }
+};
+
+TEST_CASE("csv-spectrum reads as its JSON says") {
+  const char* data = std::getenv("SLUICE_SAMPLE_DATA");
+  if (data == nullptr) return;
+  using Table = std::vector<std::map<std::string, std::string>>;
+  const std::string root = std::string(data) + "/csv-spectrum/";
+  int files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(root + "csvs")) {
+    std::string json = test::read_file(root + "json/" + entry.path().stem().string() + ".json");
+    std::erase_if(json, [](char c) { return c == '\n' || c == '\r'; });
+    MemoryScan json_scan(json);
+    const Table expected = rows_of(jsonl<Table>("in"), json_scan).at(0);
+    Spectrum::names.clear();
+    for (const auto& [name, value] : expected.at(0)) Spectrum::names.push_back(name);
+    CAPTURE(entry.path());
+    detail::Buffer rows;
+    for (const auto& row : expected) detail::JsonWriter(rows).write_row(row);
+    CHECK(shown(csv<Spectrum>("in"), test::read_file(entry.path())) == rows.view());
+    ++files;
+  }
+  CHECK(files > 0);
+}
+
+}  // namespace
