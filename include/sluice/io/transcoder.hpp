@@ -1,6 +1,5 @@
 #pragma once
 
-#include <iconv.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -13,6 +12,13 @@
 
 namespace sluice::detail {
 
+// The C library's iconv. Conda's <iconv.h>, which comes onto the include path with Parquet, would name
+// functions of another library.
+void* open_iconv(const char* to, const char* from) __asm__("iconv_open");
+std::size_t run_iconv(void* converter, char** in, std::size_t* left, char** out,
+                      std::size_t* room) __asm__("iconv");
+int close_iconv(void* converter) __asm__("iconv_close");
+
 /// A stream in a named encoding, read as UTF-8.
 class Transcoder final : public ByteSource {
  public:
@@ -21,13 +27,13 @@ class Transcoder final : public ByteSource {
         path_(std::move(path)),
         source_(std::move(source)),
         // glibc spells this one only without its hyphen.
-        converter_(::iconv_open(
+        converter_(open_iconv(
             "UTF-8", ::strcasecmp(encoding_.c_str(), "Latin-1") == 0 ? "Latin1" : encoding_.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
       fail({path_, ": unknown encoding ", excerpt(encoding_), "; `iconv -l` lists the names"});
     }
   }
-  ~Transcoder() override { ::iconv_close(converter_); }
+  ~Transcoder() override { close_iconv(converter_); }
 
   std::size_t read(char* to, std::size_t size) override {
     while (ready_.empty() && !ended_) convert();
@@ -50,7 +56,8 @@ class Transcoder final : public ByteSource {
     char* out = output_.data();
     std::size_t room = output_.size();
     // With no input, iconv gives up a character that it held back in case an accent followed.
-    const bool whole = ::iconv(converter_, ended_ ? nullptr : &next_, &left_, &out, &room) != std::size_t(-1);
+    const bool whole =
+        run_iconv(converter_, ended_ ? nullptr : &next_, &left_, &out, &room) != std::size_t(-1);
     const int cause = whole ? 0 : errno;
     ready_ = {output_.data(), output_.size() - room};
     line_ += static_cast<std::uint64_t>(std::count(ready_.begin(), ready_.end(), '\n'));
@@ -63,7 +70,7 @@ class Transcoder final : public ByteSource {
   std::unique_ptr<ByteSource> source_;
   Pages input_{32 * kKiB};
   Pages output_{96 * kKiB};
-  iconv_t converter_;
+  void* converter_;
   char* next_ = input_.data();
   std::size_t left_ = 0;
   Bytes ready_;
