@@ -94,16 +94,20 @@ void check_mentions(const std::string& message, std::initializer_list<const char
 }
 
 TEST_CASE("a file as people save it reads as a clean one") {
-  const std::string expected = R"({"id":1,"item_name":"nut","price":0.5})" "\n" R"({"id":2,"item_name":"bolt","price":null})" "\n";
-  for (const char* content : {
-           "1,nut,0.5\n2,bolt,\n", "1,nut,0.5\r\n2,bolt,\r\n", "1,nut,0.5\r2,bolt,\r", "1,nut,0.5\r2,bolt,",
-           "1,nut,0.5\r\r\n2,bolt,\n", "\xef\xbb\xbf\"id\",item_name,price\n1,nut,0.5\n2,bolt,",
-           "\n1,nut,0.5\n\n,,\n,\n  \n\"\",\"\",\"\"\n2,bolt,\n\n", "1;nut;0.5\n2;bolt;\n", "1\tnut\t0.5\n2\tbolt\t\n",
-           "1|nut|0.5\n2|bolt|\n", "sep=:\r\n1:nut:0.5\r\n2:bolt:\r\n", "1,nut,0.5,\r\n2,bolt,,\r\n",
-           "Stock report\nMade by \"us\", today\n\nid;item_name;price\n1;nut;0.5\n2;bolt;\n",
-           "Stock,,\n,,\nid,item_name,price,\n1,nut,0.5\n2,bolt,,\n",
-           "Price, extra , ID ,Item Name\n0.5,x,1,nut\n,\"y,\nz\",2,bolt\n", " +1 ,nut,5e-1\n2.0,bolt, \n",
-           "\"1\",\"nut\" ,\"0.5\"\n\"2\",\"bolt\",\"\"\n"}) {
+  const std::string expected = R"({"id":1,"item_name":"nut","price":0.5})"
+                               "\n"
+                               R"({"id":2,"item_name":"bolt","price":null})"
+                               "\n";
+  for (const char* content :
+       {"1,nut,0.5\n2,bolt,\n", "1,nut,0.5\r\n2,bolt,\r\n", "1,nut,0.5\r2,bolt,\r", "1,nut,0.5\r2,bolt,",
+        "1,nut,0.5\r\r\n2,bolt,\n", "\xef\xbb\xbf\"id\",item_name,price\n1,nut,0.5\n2,bolt,",
+        "\n1,nut,0.5\n\n,,\n,\n  \n\"\",\"\",\"\"\n2,bolt,\n\n", "1;nut;0.5\n2;bolt;\n",
+        "1\tnut\t0.5\n2\tbolt\t\n", "1|nut|0.5\n2|bolt|\n", "sep=:\r\n1:nut:0.5\r\n2:bolt:\r\n",
+        "1,nut,0.5,\r\n2,bolt,,\r\n",
+        "Stock report\nMade by \"us\", today\n\nid;item_name;price\n1;nut;0.5\n2;bolt;\n",
+        "Stock,,\n,,\nid,item_name,price,\n1,nut,0.5\n2,bolt,,\n",
+        "Price, extra , ID ,Item Name\n0.5,x,1,nut\n,\"y,\nz\",2,bolt\n", " +1 ,nut,5e-1\n2.0,bolt, \n",
+        "\"1\",\"nut\" ,\"0.5\"\n\"2\",\"bolt\",\"\"\n"}) {
     CAPTURE(content);
     CHECK(shown(csv<Item>("in"), content) == expected);
   }
@@ -113,7 +117,8 @@ TEST_CASE("a file as people save it reads as a clean one") {
   CHECK(shown(csv<Item>("in").header(true), "no,what,cost\n1,nut,0.5\n2,bolt,\n") == expected);
   CHECK(shown(csv<Item>("in").delimiter(' ').columns({2, 0, 3}), "nut x 1 0.5 y z\nbolt x 2 \n") == expected);
   CHECK(shown(tsv<Item>("in"), "1\tnut\t0.5\n2\tbolt\t\n") == expected);
-  for (const char* empty : {"", "\n", "\xef\xbb\xbf", "id,item_name,price"}) CHECK(shown(csv<Item>("in"), empty).empty());
+  for (const char* empty : {"", "\n", "\xef\xbb\xbf", "id,item_name,price"})
+    CHECK(shown(csv<Item>("in"), empty).empty());
 }
 
 TEST_CASE("quoted line breaks are exact at every split size") {
@@ -121,7 +126,8 @@ TEST_CASE("quoted line breaks are exact at every split size") {
     std::string content = "id,note\n";
     for (int i = 1; i <= count; ++i) content += std::to_string(i) + ",\"top\n7,fake\"\n";
     MemoryScan scan(content);
-    for (std::size_t split = count == 12 ? 1 : 997; split <= content.size(); split += count == 12 ? 1 : 2 * split) {
+    for (std::size_t split = count == 12 ? 1 : 997; split <= content.size();
+         split += count == 12 ? 1 : 2 * split) {
       scan.config.internals.split_bytes = split;
       int rows = 0;
       int sum = 0;
@@ -163,22 +169,30 @@ TEST_CASE("nulls, empty strings and blank rows") {
 
 TEST_CASE("numbers and dates") {
   CHECK(shown(csv<int>("in"), "007\n+8\n 9 \n") == "7\n8\n9\n");
-  check_mentions(shown(csv<Item>("in"), "1,a,2\n12345678901234567890,b,2\n"), {"in, line 2, column 1 (id)", "12345678901234567890", "range"});
-  CHECK(shown(csv<Date>("in").date_format("%d-%m-%y"), "17-12-80\n20-2-81") == "\"1980-12-17\"\n\"1981-02-20\"\n");
+  check_mentions(shown(csv<Item>("in"), "1,a,2\n12345678901234567890,b,2\n"),
+                 {"in, line 2, column 1 (id)", "12345678901234567890", "range"});
+  CHECK(shown(csv<Date>("in").date_format("%d-%m-%y"), "17-12-80\n20-2-81") ==
+        "\"1980-12-17\"\n\"1981-02-20\"\n");
   CHECK(shown(csv<Date>("in").date_format("%d-%m-%y", 2000), "17-12-80") == "\"2080-12-17\"\n");
-  CHECK(shown(csv<Priced>("in").decimal(','), "price (eur);name\n1.500;x\n") == "{\"name\":\"x\",\"Price (EUR)\":1500}\n");
+  CHECK(shown(csv<Priced>("in").decimal(','), "price (eur);name\n1.500;x\n") ==
+        "{\"name\":\"x\",\"Price (EUR)\":1500}\n");
 }
 
 TEST_CASE("an ambiguous file is refused with the option that settles it") {
-  check_mentions(shown(csv<Item>("in"), "id,title,price\n1,a,2\n"), {"line 1", "no column \"item_name\"", "\"title\""});
+  check_mentions(shown(csv<Item>("in"), "id,title,price\n1,a,2\n"),
+                 {"line 1", "no column \"item_name\"", "\"title\""});
   check_mentions(shown(csv<Three>("in"), "a,b,d\nx,y,z\n"), {"no column \"c\"", ".header(false)"});
   check_mentions(shown(csv<Note>("in"), "id,note,id\n1,a,2\n"), {"two columns", "\"id\""});
   check_mentions(shown(csv<Note>("in"), "2024,report\nid,note\n1,a\n"), {"line 1", ".skip(1)"});
   check_mentions(shown(csv<Priced>("in"), "nut;1,5\nbolt;2,5\n"), {"','", "';'", ".delimiter("});
   check_mentions(shown(csv<Item>("in"), "1;nut;0,5\n"), {"0,5", ".decimal("});
   check_mentions(shown(csv<Date>("in"), "01/02/2024\n"), {"01/02/2024", ".date_format("});
-  check_mentions(shown(csv<Note>("in"), "1,caf\xc3\xa9\n2,caf\xe9\n"), {"line 2, column 2", "0xE9", ".encoding("});
-  check_mentions(shown(csv<Note>("in"), std::string("\xff\xfe" "1\0,\0a\0", 8)), {".encoding(\"UTF-16\")"});
+  check_mentions(shown(csv<Note>("in"), "1,caf\xc3\xa9\n2,caf\xe9\n"),
+                 {"line 2, column 2", "0xE9", ".encoding("});
+  check_mentions(shown(csv<Note>("in"), std::string("\xff\xfe"
+                                                    "1\0,\0a\0",
+                                                    8)),
+                 {".encoding(\"UTF-16\")"});
   check_mentions(shown(csv<Note>("in"), "no,text\n1,a\n"), {"line 1", ".header(true)"});
   // Neither of these is ambiguous.
   CHECK(shown(csv<Note>("in"), "1,a;b\n") == "{\"id\":1,\"note\":\"a;b\"}\n");
@@ -191,17 +205,20 @@ TEST_CASE("a bad row stops the job or goes to the rejects") {
   check_mentions(shown(source, content), {"in, line 2", "expected 3 columns but found 4", "4,5,6,7"});
   check_mentions(shown(source, "1,2,3\r\n4,5\r\n"), {"line 2", "found 2"});
   check_mentions(shown(source, "1,2,3\n" + std::string(30'000, ',') + "4\n"), {"line 2", "found 30001"});
-  check_mentions(shown(csv<Note>("in"), "id,note,x\n1,a,\"b\n2,c,\"d\"\n"), {"line 2, column 3", "closing quote"});
+  check_mentions(shown(csv<Note>("in"), "id,note,x\n1,a,\"b\n2,c,\"d\"\n"),
+                 {"line 2, column 3", "closing quote"});
 
   MemoryScan scan(content);
   CHECK(rows_of(source.rejects("bad"), scan).size() == 2);
   CHECK(scan.totals.rows_rejected == 1);
   CHECK(scan.rejects == "file,line,reason,text\nin,2,column 4: expected 3 columns but found 4,\"4,5,6,7\"\n");
-  check_mentions(shown(source.rejects("bad", 2), "1,2,3\nx\ny\n4,5,6\nz\nw\n"), {"line 5", "more than the 2"});
+  check_mentions(shown(source.rejects("bad", 2), "1,2,3\nx\ny\n4,5,6\nz\nw\n"),
+                 {"line 5", "more than the 2"});
 }
 
 TEST_CASE("an open quote or a huge row is refused at its line") {
-  check_mentions(shown(csv<Three>("in").rejects("bad"), "1,2,3\n\"x\ny\",\"open\n4,5,6\n"), {"line 3, column 2", "never closed"});
+  check_mentions(shown(csv<Three>("in").rejects("bad"), "1,2,3\n\"x\ny\",\"open\n4,5,6\n"),
+                 {"line 3, column 2", "never closed"});
   std::string rows;
   for (int i = 0; i < 20'000; ++i) rows += "3,row\n";
   MemoryScan open_quote("1,a\n2,\"b\n" + rows);
@@ -221,7 +238,8 @@ TEST_CASE("lines passes bytes through") {
     MemoryScan scan(content);
     return rows_of(lines("in"), scan);
   };
-  CHECK(lines_in("\xef\xbb\xbf" "a,\"b\r\n\r\n\xff\rc\n last") == Strings{"a,\"b", "", "\xff\rc", " last"});
+  CHECK(lines_in("\xef\xbb\xbf"
+                 "a,\"b\r\n\r\n\xff\rc\n last") == Strings{"a,\"b", "", "\xff\rc", " last"});
   CHECK(lines_in("a\rb\r\rc") == Strings{"a", "b", "", "c"});
   CHECK(lines_in("\n") == Strings{""});
   CHECK(lines_in("\xef\xbb\xbf").empty());
@@ -237,11 +255,18 @@ TEST_CASE("lines passes bytes through") {
 
 TEST_CASE("JSON Lines binds nested records by name") {
   const auto source = jsonl<Order>("in");
-  const std::string full = R"({"head":{"id":1,"note":"é\n\"\u0001"},"extra":{"id":2,"note":""},"sizes":[1,2],"days":{"a":"2024-02-29"}})" "\n";
-  const std::string bare = R"({"head":{"id":3,"note":"7"},"extra":null,"sizes":[],"days":{}})" "\n";
+  const std::string full =
+      R"({"head":{"id":1,"note":"é\n\"\u0001"},"extra":{"id":2,"note":""},"sizes":[1,2],"days":{"a":"2024-02-29"}})"
+      "\n";
+  const std::string bare = R"({"head":{"id":3,"note":"7"},"extra":null,"sizes":[],"days":{}})"
+                           "\n";
   CHECK(shown(source, full + bare) == full + bare);
-  CHECK(shown(source, "\xef\xbb\xbf" + full + "\r\n  \n" + R"( {"days":null,"x":[{"sizes":1}],"Sizes":[],"head":{"note":7,"id":"3"}} )") == full + bare);
-  CHECK(shown(jsonl<Item>("in"), R"({"id":9007199254740993,"item_name":"\u00e9","price":-Infinity})") == R"({"id":9007199254740993,"item_name":"é","price":"-inf"})" "\n");
+  CHECK(shown(source, "\xef\xbb\xbf" + full + "\r\n  \n" +
+                          R"( {"days":null,"x":[{"sizes":1}],"Sizes":[],"head":{"note":7,"id":"3"}} )") ==
+        full + bare);
+  CHECK(shown(jsonl<Item>("in"), R"({"id":9007199254740993,"item_name":"\u00e9","price":-Infinity})") ==
+        R"({"id":9007199254740993,"item_name":"é","price":"-inf"})"
+        "\n");
 
   check_mentions(shown(source, full + R"({"head":{"id":1.5}})"), {"in, line 2", "field \"id\"", "1.5"});
   check_mentions(shown(source, R"({"head":{"id":1}})"), {"field \"head\"", "no key \"note\""});
@@ -252,6 +277,27 @@ TEST_CASE("JSON Lines binds nested records by name") {
   check_mentions(shown(source, std::string(100'000, '[')), {"256 deep"});
 }
 
+TEST_CASE("a line of JSON may not grow past the limit on a record") {
+  std::string line = "[{}";
+  for (int i = 0; i < 1000; ++i) line += ",{}";
+  MemoryScan scan(line + "]");
+  CHECK(rows_of(jsonl<std::vector<Three>>("in"), scan).at(0).size() == 1001);
+  scan.limits.max_record = 10'000;
+  check_mentions(shown(jsonl<std::vector<Three>>("in"), scan), {"line 1", "limit"});
+}
+
+TEST_CASE("a field that a file lacks comes from a partition folder") {
+  const std::string path = "price=9/Item%20Name=a%2C%22b%/price=__HIVE_DEFAULT_PARTITION__/id=7.csv";
+  const std::string expected = R"({"id":1,"item_name":"a,\"b%","price":null})"
+                               "\n";
+  CHECK(shown(csv<Item>(path), "x;id\n\"y\nz\";1\n") == expected);
+  CHECK(shown(jsonl<Item>(path), R"({"id":1})") == expected);
+  CHECK(shown(csv<Note>("note=folder/in"), "id,note\n1,file\n") == "{\"id\":1,\"note\":\"file\"}\n");
+  check_mentions(shown(csv<Note>("id=x/in"), "note\na\n"), {"line 2", "folder id", "\"x\""});
+  check_mentions(shown(jsonl<Note>("id=x/in"), R"({"note":"a"})"), {"line 1", "\"id\"", "\"x\""});
+  check_mentions(shown(csv<Item>("price=1/in"), "id\n1\n"), {"no column \"item_name\";"});
+}
+
 TEST_CASE("the base and the wide classifier agree with a plain loop") {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
@@ -259,7 +305,8 @@ TEST_CASE("the base and the wide classifier agree with a plain loop") {
     for (char& c : block) c = round % 2 == 0 && random() % 64 == 0 ? '\xe9' : ";\"\r\nab"[random() % 6];
     const auto mask_of = [&](char wanted) {
       std::uint64_t mask = 0;
-      for (std::size_t i = 0; i < block.size(); ++i) mask |= static_cast<std::uint64_t>(block[i] == wanted) << i;
+      for (std::size_t i = 0; i < block.size(); ++i)
+        mask |= static_cast<std::uint64_t>(block[i] == wanted) << i;
       return mask;
     };
     const auto check = [&](const detail::ByteMasks& masks) {

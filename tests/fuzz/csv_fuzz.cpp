@@ -39,7 +39,8 @@ void require(bool holds) {
 }
 
 template <class Description>
-std::string outcome(const Description& source, const std::string& content, std::size_t split, std::size_t read) {
+std::string outcome(const Description& source, const std::string& content, std::size_t split,
+                    std::size_t read) {
   test::MemoryScan scan(content);
   scan.config.internals.split_bytes = split;
   scan.config.internals.read_bytes = read;
@@ -107,6 +108,8 @@ void check_against_model(std::string content, std::size_t split) {
 
 }  // namespace
 
+// The first byte picks the source, and the next two the sizes of a split and of a read.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size < 3) return 0;
   const std::string content(data + 3, data + size);
@@ -114,14 +117,44 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto check = [&](const auto& source) {
     require(outcome(source, content, 0, 0) == outcome(source, content, split, 1 + data[2]));
   };
-  switch (data[0] % 8) {
-    case 0: check(csv<Typed>("in").rejects("bad")); break;
-    case 1: check(csv<Small>("in").with_origin()); break;
-    case 2: check(csv<Typed>("in").columns({0, 1, 0, 1, 2}).null("N").decimal(',').date_format("%d/%m/%y").rejects("bad")); break;
-    case 3: check(csv<Small>("in").skip(1).header(true).rejects("bad", 5)); break;
-    case 4: check(lines("in").with_origin()); break;
-    case 5: check(jsonl<Tree>("in").rejects("bad")); break;
-    default: check_against_model(content, split);
+  switch (data[0] % 16) {
+    case 0:
+      check(csv<Typed>("in").rejects("bad"));
+      break;
+    case 1:
+      check(csv<Small>("in").with_origin());
+      break;
+    case 2:
+      check(csv<Typed>("in")
+                .columns({0, 1, 0, 1, 2})
+                .null("N")
+                .decimal(',')
+                .date_format("%d/%m/%y")
+                .rejects("bad"));
+      break;
+    case 3:
+      check(csv<Small>("in").skip(1).header(true).rejects("bad", 5));
+      break;
+    case 4:
+      check(lines("in").with_origin());
+      break;
+    case 5:
+      check(jsonl<Tree>("in").rejects("bad"));
+      break;
+    case 6:
+      check(csv<Typed>("b=x%22/d=1.5/in").with_origin().rejects("bad"));
+      break;
+    case 7:
+      check(jsonl<Typed>("b=x/in").rejects("bad"));
+      break;
+    case 8:
+      check(csv<std::optional<Timestamp>>("in").rejects("bad"));
+      break;
+    case 9:
+      check(tsv<Typed>("in"));
+      break;
+    default:
+      check_against_model(content, split);
   }
   return 0;
 }

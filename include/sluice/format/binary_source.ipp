@@ -2,6 +2,7 @@
 
 #include "sluice/format/binary_codec.hpp"
 #include "sluice/format/binary_pages.hpp"
+#include "sluice/format/range_scan.hpp"
 
 namespace sluice::detail {
 
@@ -99,50 +100,17 @@ struct BinarySourceSpec {
   MakeBinaryDecoder make_decoder;
 };
 
-/// Lays the files end to end and gives each task an equal range, so small files share a task.
-class BinaryScan final : public Scan {
+class BinaryScan final : public RangeScan {
  public:
   SLUICE_DETAIL_COLD BinaryScan(BinarySourceSpec spec, const RunContext& run)
-      : spec_(std::move(spec)),
-        files_(run.storage.list(spec_.path)),
-        split_(run.config.internals.split_bytes) {
-    for (const InputFile& file : files_) {
-      require_codec(codec_of_path(file.path));
-      bytes_ += file.size;
-      has_pipe_ = has_pipe_ || file.is_stream;
-    }
-    if (split_ == 0)
-      split_ = std::clamp<std::uint64_t>(bytes_ / (8 * run.limits.threads), 256 * kKiB, 8 * kMiB);
-    for (const InputFile& file : files_) {
-      const std::uint64_t extent = file.is_stream        ? split_
-                                   : is_sequential(file) ? std::min(file.size, split_)
-                                                         : file.size;
-      // Even an empty file needs a task, to report it.
-      starts_.push_back(starts_.back() + std::max<std::uint64_t>(extent, 1));
-    }
-  }
-
-  std::size_t tasks() const override { return (starts_.back() + split_ - 1) / split_; }
-  std::optional<std::uint64_t> bytes() const override {
-    return has_pipe_ ? std::nullopt : std::optional(bytes_);
+      : RangeScan(spec.path, run, 8 * kMiB, is_sequential), spec_(std::move(spec)) {
+    for (const InputFile& file : files_) require_codec(codec_of_path(file.path));
   }
 
   void read(Worker& worker, Operator& next) override {
     const std::unique_ptr<BinaryDecoder> decoder = spec_.make_decoder(next);
-    const std::uint64_t begin = worker.task * split_;
-    const std::uint64_t end = begin + split_;
-    auto index =
-        static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), begin) - starts_.begin()) -
-        1;
-    for (; index < files_.size() && starts_[index] < end; ++index) {
-      const InputFile& file = files_[index];
-      const std::uint64_t from = begin - std::min(begin, starts_[index]);
-      if (!is_sequential(file)) {
-        read_range(file, from, std::min(end - starts_[index], file.size), *decoder, worker);
-      } else if (from == 0) {
-        read_range(file, 0, UINT64_MAX, *decoder, worker);
-      }
-    }
+    for (const FileRange& range : ranges_of(worker.task))
+      read_range(*range.file, range.begin, range.end, *decoder, worker);
     decoder->outbox().flush();
   }
 
@@ -158,12 +126,6 @@ class BinaryScan final : public Scan {
   }
 
   BinarySourceSpec spec_;
-  std::vector<InputFile> files_;
-  /// Where each file starts, and then where the last one ends.
-  std::vector<std::uint64_t> starts_{0};
-  std::uint64_t split_;
-  std::uint64_t bytes_ = 0;
-  bool has_pipe_ = false;
 };
 
 class BinaryFileSource final : public Source {

@@ -16,7 +16,9 @@ class JsonlSource : public ValueOptions<JsonlSource<T, Origin>> {
   using ValueOptions<JsonlSource>::ValueOptions;
 
   /// Gives each record as a `WithOrigin<T>`.
-  [[nodiscard]] JsonlSource<T, true> with_origin() const { return JsonlSource<T, true>(this->reading_with_origin()); }
+  [[nodiscard]] JsonlSource<T, true> with_origin() const {
+    return JsonlSource<T, true>(this->reading_with_origin());
+  }
 
   friend std::shared_ptr<const Source> make_source(const JsonlSource& source) {
     return make_typed_source<JsonFiller<T>, Origin>(source.reading_, {});

@@ -77,7 +77,8 @@ class TypedSource final : public TextSource {
 };
 
 template <class Filler, bool Origin>
-SLUICE_DETAIL_COLD std::shared_ptr<const Source> make_typed_source(const ReadOptions& options, Schema schema) {
+SLUICE_DETAIL_COLD std::shared_ptr<const Source> make_typed_source(const ReadOptions& options,
+                                                                   Schema schema) {
   const Source* source = new TypedSource<Filler, Origin>(options, std::move(schema));
   return std::shared_ptr<const Source>(source);
 }

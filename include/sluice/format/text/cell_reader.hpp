@@ -25,8 +25,14 @@ constexpr bool require_cell() {
 template <class T>
 concept FreeText = String<T> || UserCell<T> || std::same_as<T, char>;
 
-SLUICE_DETAIL_COLD inline std::string unreadable_text(Bytes cell, const BadRow& cause) {
-  return text({"cannot read ", excerpt(cell), ": ", cause.what()});
+/// As `parse_text`, with the offending text in the reason.
+template <TextCell T>
+void parse_or_quote(Bytes cell, T& value, const TextRules& rules) {
+  try {
+    parse_text(cell, value, rules);
+  } catch (const BadRow& bad) {
+    throw BadRow(text({"cannot read ", excerpt(cell), ": ", bad.what()}));
+  }
 }
 
 /// Turns cells, as they stand in the file, into values.
@@ -36,13 +42,14 @@ class CellReader {
       : rules_(options.rules),
         null_(options.null ? Bytes(*options.null) : Bytes()),
         null_size_(null_.empty() ? SIZE_MAX : null_.size()),
-plain_reals_(plain_applies<double>(rules_)),
+        plain_reals_(plain_applies<double>(rules_)),
         plain_dates_(plain_applies<Date>(rules_)) {}
 
   /// False for a cell that needs `read_any`.
   template <class Field>
   SLUICE_DETAIL_INLINE bool read_usual(Bytes cell, bool has_escapes, Field& field) const {
-    if (cell.size() == null_size_ && cell[0] == null_[0]) [[unlikely]] return false;
+    if (cell.size() == null_size_ && cell[0] == null_[0]) [[unlikely]]
+      return false;
     if constexpr (Optional<Field>) {
       if (cell.empty()) {
         field.reset();
@@ -96,11 +103,7 @@ plain_reals_(plain_applies<double>(rules_)),
     if constexpr (String<Value>) {
       assign_long(value, content);
     } else {
-      try {
-parse_text(content, value, rules_);
-} catch (const BadRow& bad) {
-throw BadRow(unreadable_text(content, bad));
-}
+      parse_or_quote(content, value, rules_);
     }
   }
 
@@ -167,7 +170,8 @@ class CellFiller {
  public:
   using Record = T;
 
-  explicit CellFiller(const TextSource& source) : reader_(source.options), fields_(source.schema.fields.size()) {}
+  explicit CellFiller(const TextSource& source)
+      : reader_(source.options), fields_(source.schema.fields.size()) {}
 
   SLUICE_DETAIL_INLINE std::size_t fill(const TextRows& rows, std::size_t row, T& record) {
     Cursor{*this, rows.data, rows.bounds(row), rows.columns, rows.has_escapes}(nullptr, record);

@@ -53,6 +53,7 @@ SLUICE_DETAIL_COLD inline Layout read_head(const TextSource& source, const Input
     marker.reset();
 
   Layout layout;
+  layout.folders = FolderValues(file.path);
   layout.syntax = {.quotes = delimited, .crlf = delimited || !marker, .lone_cr = delimited};
   if (!marker) {
     if (window.peek(3) == "\xef\xbb\xbf") window.consume(3);
@@ -81,7 +82,9 @@ SLUICE_DETAIL_COLD inline Layout read_head(const TextSource& source, const Input
     }
     window.consume(layout.data_offset - window.offset());
   }
-  const bool written_so = !delimited || marker || layout.most_cells == source.schema.fields.size();
+  const auto in_folders = static_cast<std::size_t>(std::ranges::count(layout.columns, kNoColumn));
+  const bool written_so =
+      !delimited || marker || layout.most_cells + in_folders == source.schema.fields.size();
   layout.keeps_blank_rows = source.schema.can_be_blank && written_so;
   return layout;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sluice/format/text/header.hpp"
 #include "sluice/format/text/json_document.hpp"
 #include "sluice/format/text/rapidjson.hpp"
 
@@ -10,13 +9,20 @@ namespace sluice::detail {
 class JsonNodeBuilder : public rapid::BaseReaderHandler<rapid::UTF8<>, JsonNodeBuilder> {
  public:
   /// `words` is the offset of the text `truefalse`.
-  JsonNodeBuilder(const char* text, std::size_t words, Buffer& nodes) : text_(text), words_(words), nodes_(nodes) {}
+  JsonNodeBuilder(const char* text, std::size_t words, Buffer& nodes)
+      : text_(text), words_(words), nodes_(nodes) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON chose the names.
   bool Null() { return add({JsonKind::null, 0, 0}); }
-  bool Bool(bool value) { return add(value ? JsonNode(JsonKind::scalar, words_, 4) : JsonNode(JsonKind::scalar, words_ + 4, 5)); }
-  bool RawNumber(const char* at, rapid::SizeType size, bool /*copy*/) { return add({JsonKind::scalar, offset_of(at), size}); }
-  bool String(const char* at, rapid::SizeType size, bool /*copy*/) { return add({JsonKind::string, offset_of(at), size}); }
+  bool Bool(bool value) {
+    return add(value ? JsonNode(JsonKind::scalar, words_, 4) : JsonNode(JsonKind::scalar, words_ + 4, 5));
+  }
+  bool RawNumber(const char* at, rapid::SizeType size, bool /*copy*/) {
+    return add({JsonKind::scalar, offset_of(at), size});
+  }
+  bool String(const char* at, rapid::SizeType size, bool /*copy*/) {
+    return add({JsonKind::string, offset_of(at), size});
+  }
   bool StartObject() { return open(); }
   bool StartArray() { return open(); }
   bool EndObject(rapid::SizeType /*members*/) { return close(JsonKind::object); }
@@ -32,7 +38,9 @@ class JsonNodeBuilder : public rapid::BaseReaderHandler<rapid::UTF8<>, JsonNodeB
     return true;
   }
   // Until it is closed, a node's offset is the index of the node that it is in.
-  bool open() { return ++depth_ <= kMaxJsonDepth && add({JsonKind::null, std::exchange(innermost_, count()), 0}); }
+  bool open() {
+    return ++depth_ <= kMaxJsonDepth && add({JsonKind::null, std::exchange(innermost_, count()), 0});
+  }
   bool close(JsonKind kind) {
     JsonNode& node = reinterpret_cast<JsonNode*>(nodes_.data())[innermost_];
     const std::size_t inside = count() - std::exchange(innermost_, node.offset()) - 1;
@@ -48,13 +56,15 @@ class JsonNodeBuilder : public rapid::BaseReaderHandler<rapid::UTF8<>, JsonNodeB
   std::size_t depth_ = 0;
 };
 
-[[noreturn]] SLUICE_DETAIL_COLD inline void fail_json_syntax(rapid::ParseErrorCode code, Bytes line, std::size_t at) {
+[[noreturn]] SLUICE_DETAIL_COLD inline void fail_json_syntax(rapid::ParseErrorCode code, Bytes line,
+                                                             std::size_t at) {
   if (code == rapid::kParseErrorTermination) {
     throw BadRow(text({"the JSON nests more than ", kMaxJsonDepth, " deep at column ", at + 1}));
   }
   if (at >= line.size()) throw BadRow("the line ends inside its JSON value; each line must hold a whole one");
-  throw BadRow(text({code == rapid::kParseErrorNumberTooBig ? "the number is too large" : "the text is not one JSON value",
-                     " at column ", at + 1, ", ", excerpt(line.substr(at), 20)}));
+  throw BadRow(text(
+      {code == rapid::kParseErrorNumberTooBig ? "the number is too large" : "the text is not one JSON value",
+       " at column ", at + 1, ", ", excerpt(line.substr(at), 20)}));
 }
 
 SLUICE_DETAIL_API const JsonNode& JsonDocument::parse(Bytes line) {
@@ -66,7 +76,8 @@ SLUICE_DETAIL_API const JsonNode& JsonDocument::parse(Bytes line) {
   text_.append(line);
   text_.append(ending);
 
-  constexpr unsigned flags = rapid::kParseInsituFlag | rapid::kParseNumbersAsStringsFlag | rapid::kParseNanAndInfFlag;
+  constexpr unsigned flags =
+      rapid::kParseInsituFlag | rapid::kParseNumbersAsStringsFlag | rapid::kParseNanAndInfFlag;
   rapid::InsituStringStream stream(text_.data());
   JsonNodeBuilder builder(text_.data(), line.size() + 1, nodes_);
   const rapid::ParseResult result = rapid::Reader().Parse<flags>(stream, builder);
@@ -87,7 +98,9 @@ SLUICE_DETAIL_API const JsonNode* JsonDocument::search(const JsonNode& object, B
 }
 
 SLUICE_DETAIL_API void write_json_string(Bytes text, Buffer& out) {
-  const auto is_special = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\'; };
+  const auto is_special = [](char c) {
+    return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\';
+  };
   out.put('"');
   while (true) {
     const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, is_special) - text.begin());

@@ -23,10 +23,12 @@ class JsonFiller {
   explicit JsonFiller(const TextSource& source) : rules_(source.options.rules) {}
 
   std::size_t fill(const TextRows& rows, std::size_t row, T& record) {
-    const JsonNode& root = document_.parse(rows.line(row));
+    root_ = &document_.parse(rows.line(row));
+    rows_ = &rows;
+    element_bytes_ = 0;
     name_ = {};
     try {
-      read(root, record);
+      read(*root_, record);
     } catch (const BadRow& bad) {
       if (name_.empty()) throw;
       throw BadRow(text({"field ", excerpt(name_), ": ", bad.what()}));
@@ -56,19 +58,42 @@ class JsonFiller {
         if (name != nullptr) filler.name_ = key;
         filler.read(*value, field);
         filler.name_ = outer;
+      } else if (&parent == filler.root_ && filler.read_folder(key, field)) {
+        return;
       } else if constexpr (Optional<Field>) {
         field.reset();
       } else {
-        throw BadRow(text({"the object has no key ", excerpt(key), ", and the field is not a std::optional"}));
+        throw BadRow(
+            text({"the object has no key ", excerpt(key), ", and the field is not a std::optional"}));
       }
     }
   };
+
+  template <class Field>
+  bool read_folder(Bytes name, Field& field) {
+    if constexpr (TextCell<Plain<Field>>) {
+      const FolderValue* folder = rows_->folders->find(name);
+      if (folder == nullptr) return false;
+      name_ = name;
+      if (folder->value) {
+        Plain<Field> value{};
+        parse_or_quote(*folder->value, value, rules_);
+        field = std::move(value);
+      } else {
+        read(JsonNode(JsonKind::null, 0, 0), field);
+      }
+      name_ = {};
+      return true;
+    }
+    return false;
+  }
 
   template <class Value>
   void read(const JsonNode& node, Value& value) {
     if constexpr (Optional<Value>) {
       constexpr bool empty_is_null = TextCell<Plain<Value>> && !FreeText<Plain<Value>>;
-      if (node.kind() == JsonKind::null || (empty_is_null && node.kind() == JsonKind::string && node.size() == 0)) {
+      if (node.kind() == JsonKind::null ||
+          (empty_is_null && node.kind() == JsonKind::string && node.size() == 0)) {
         return value.reset();
       }
       if (!value) value.emplace();
@@ -79,7 +104,8 @@ class JsonFiller {
       expect(node.has_children(), "an object", node);
       Fields fields{*this, node, node.first_child()};
       write_fields(value, fields);
-      if (node.kind() == JsonKind::array && fields.next != node.next()) throw BadRow("the array has too many elements");
+      if (node.kind() == JsonKind::array && fields.next != node.next())
+        throw BadRow("the array has too many elements");
     } else if constexpr (Array<Value>) {
       expect(node.kind() == JsonKind::array, "an array", node);
       Fields fields{*this, node, node.first_child()};
@@ -94,15 +120,11 @@ class JsonFiller {
 
   template <class Value>
   void read_cell(const JsonNode& node, Value& value) {
-    expect(!node.has_children() && (String<Value> || node.kind() != JsonKind::null), String<Value> ? "a string" : "a value", node);
+    expect(!node.has_children() && (String<Value> || node.kind() != JsonKind::null),
+           String<Value> ? "a string" : "a value", node);
     const Bytes cell = document_.text_of(node);
     const TextRules& rules = node.kind() == JsonKind::string || Temporal<Value> ? rules_ : number_rules_;
-    if (plain_applies<Value>(rules) && parse_plain(cell, value)) return;
-    try {
-      parse_text(cell, value, rules);
-    } catch (const BadRow& bad) {
-      throw BadRow(unreadable_text(cell, bad));
-    }
+    if (!plain_applies<Value>(rules) || !parse_plain(cell, value)) parse_or_quote(cell, value, rules);
   }
 
   template <class Value>
@@ -112,6 +134,10 @@ class JsonFiller {
     const bool keyed = Map<Value> && node.kind() == JsonKind::object;
     expect(keyed || node.kind() == JsonKind::array, Map<Value> ? "an object" : "an array", node);
     for (const JsonNode* child = node.first_child(); child != node.next(); child = child->next()) {
+      if ((element_bytes_ += sizeof(Element<Value>)) > rows_->max_record) {
+        throw BadRow(text({"the elements take more than the limit of ", size_text(rows_->max_record),
+                           "; raise the memory budget or Config::max_record (--max-record)"}));
+      }
       Element<Value> element{};
       if (!keyed) {
         read(*child, element);
@@ -124,8 +150,10 @@ class JsonFiller {
   }
 
   static void expect(bool holds, const char* wanted, const JsonNode& node) {
-    if (holds) [[likely]] return;
-    constexpr std::array kinds{"null, and the field is not a std::optional", "a number or a boolean", "a string", "an array", "an object"};
+    if (holds) [[likely]]
+      return;
+    constexpr std::array kinds{"null, and the field is not a std::optional", "a number or a boolean",
+                               "a string", "an array", "an object"};
     throw BadRow(text({"expected ", wanted, " but found ", kinds[static_cast<std::size_t>(node.kind())]}));
   }
 
@@ -133,6 +161,10 @@ class JsonFiller {
   /// A JSON number has one spelling, whatever the options say of strings.
   const TextRules number_rules_{.decimal = '.'};
   JsonDocument document_;
+  const JsonNode* root_ = nullptr;
+  const TextRows* rows_ = nullptr;
+  /// A short text such as `{},` may stand for a large element.
+  std::size_t element_bytes_ = 0;
   /// The innermost named field that is being read.
   Bytes name_;
 };

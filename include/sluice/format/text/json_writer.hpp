@@ -117,7 +117,8 @@ class JsonWriter {
   }
 
   void open(char bracket) {
-    if (++depth_ > kMaxJsonDepth) fail({"cannot write a record that nests more than ", kMaxJsonDepth, " deep as JSON"});
+    if (++depth_ > kMaxJsonDepth)
+      fail({"cannot write a record that nests more than ", kMaxJsonDepth, " deep as JSON"});
     out_.put(bracket);
   }
   /// Takes the place of the comma after the last item.

@@ -13,8 +13,9 @@ struct Layout {
   /// The lines before that row, and the rows that they make.
   std::uint64_t head_lines = 0;
   std::uint64_t head_rows = 0;
-  /// For each field, the cell that it is read from.
+  /// For each field, the cell that it is read from, or kNoColumn if `folders` has its value.
   std::vector<std::uint32_t> columns;
+  FolderValues folders;
   /// The cells of a good row, which may have one more if that is empty.
   std::size_t least_cells = 1;
   std::size_t most_cells = SIZE_MAX;

@@ -2,6 +2,7 @@
 
 // Reads the rows that start in one range of one file.
 
+#include "sluice/format/text/folder_cells.hpp"
 #include "sluice/format/text/head.hpp"
 #include "sluice/format/text/rejects.hpp"
 #include "sluice/format/text/row_check.hpp"
@@ -81,6 +82,10 @@ class PieceReader {
         counted_to_(piece.begin) {
     rows_.columns = layout_.columns.data();
     rows_.file = &piece.file.path;
+    rows_.folders = &layout_.folders;
+    rows_.max_record = max_record_;
+    if (std::ranges::count(layout_.columns, kNoColumn) != 0)
+      folder_cells_.emplace(source.schema, layout_, binder);
   }
 
   /// Without a `start`, the lines before the piece are counted only if an error needs them.
@@ -161,18 +166,23 @@ class PieceReader {
 
   void bind(std::size_t row, std::size_t stop) {
     RowFault fault;
-    for (; row < stop && (row = binder_.bind(rows_, row, stop, fault)) < stop; ++row) {
+    RowBinder& binder = folder_cells_ ? *folder_cells_ : binder_;
+    for (; row < stop && (row = binder.bind(rows_, row, stop, fault)) < stop; ++row) {
       if (check_row(text_of(row), layout_).blank) {
         ++worker_.totals.rows_skipped;
       } else if (fault.field) {
-        const std::string& name = source_.schema.fields[*fault.field].name;
-        const std::size_t column = layout_.columns[*fault.field] + 1;
-        reject(row, name.empty() ? text({"column ", column}) : text({"column ", column, " (", name, ")"}),
-               fault.reason);
+        reject(row, column_text(*fault.field), fault.reason);
       } else {
         reject(row, {}, fault.reason);
       }
     }
+  }
+
+  SLUICE_DETAIL_COLD std::string column_text(std::size_t field) const {
+    const std::string& name = source_.schema.fields[field].name;
+    if (layout_.columns[field] == kNoColumn) return text({"folder ", name});
+    const std::size_t column = layout_.columns[field] + 1;
+    return name.empty() ? text({"column ", column}) : text({"column ", column, " (", name, ")"});
   }
 
   SLUICE_DETAIL_COLD void take_unusual(std::size_t row) {
@@ -273,6 +283,7 @@ class PieceReader {
   ReadSpace& space_;
   Tokenizer& tokenizer_;
   RowBinder& binder_;
+  std::optional<FolderCells> folder_cells_;
   BadRows& bad_rows_;
   std::size_t max_record_;
   std::uint64_t counted_to_;

@@ -1,8 +1,9 @@
 #pragma once
 
-// The reader of the RapidJSON that comes with Cereal. <cereal/archives/json.hpp> would bring in much more, part
-// of which clang 19 refuses on Debian 12. A program may include that header later, when RapidJSON's settings are
-// already fixed, so they are set here as Cereal sets them: checks throw, and NaN and infinity are read.
+// The reader of the RapidJSON that comes with Cereal. <cereal/archives/json.hpp> would bring in much more,
+// part of which clang 19 refuses on Debian 12. A program may include that header later, when RapidJSON's
+// settings are already fixed, so they are set here as Cereal sets them: checks throw, and NaN and infinity
+// are read.
 
 #include <cereal/cereal.hpp>
 

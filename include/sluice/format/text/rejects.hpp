@@ -44,15 +44,15 @@ class RejectFile {
 /// What one task does with its bad rows: fail the job, or hold them until its turn to write.
 class BadRows {
  public:
-  /// `file` is null when the source has no rejects.
-  BadRows(const ReadOptions& options, RejectFile* file, Worker& worker)
-      : options_(options), file_(file), worker_(worker) {}
+  /// `file` is null when the source has no rejects. `unit` is what a place in the input is counted in.
+  BadRows(const ReadOptions& options, RejectFile* file, Worker& worker, const char* unit = "line")
+      : options_(options), file_(file), worker_(worker), unit_(unit) {}
 
   /// `column` is empty, or as in `column 2 (id)`.
   SLUICE_DETAIL_COLD void add(const std::string& path, std::uint64_t line, Bytes column, Bytes reason,
                               Bytes row) {
-    std::string message = text({path, ", line ", line, column.empty() ? "" : ", ", column, ": ", reason,
-                                "; the row is ", excerpt(row, 200)});
+    std::string message = text({path, ", ", unit_, " ", line, column.empty() ? "" : ", ", column, ": ",
+                                reason, "; the row is ", excerpt(row, 200)});
     if (file_ == nullptr) fail_in_turn(message);
     const CellWriter writer({});
     writer.write_text(path, rows_);
@@ -64,6 +64,22 @@ class BadRows {
     if (rows_.size() > kBatchBytes || messages_.size() > file_->room()) flush();
   }
 
+  /// Calls `read()`, and then writes the bad rows that it found.
+  template <class Read>
+  void keep_during(Read read) {
+    try {
+      read();
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      // The job may go on to succeed, as it does when a `limit` has had enough.
+      flush();
+      throw;
+    }
+    flush();
+  }
+
+ private:
   SLUICE_DETAIL_COLD void flush() {
     if (messages_.empty()) return;
     const std::vector<std::string> messages = std::exchange(messages_, {});
@@ -83,10 +99,10 @@ class BadRows {
     throw Error(message);
   }
 
- private:
   const ReadOptions& options_;
   RejectFile* file_;
   Worker& worker_;
+  const char* unit_;
   Buffer rows_;
   std::vector<std::string> messages_;
 };

@@ -46,13 +46,13 @@ class Sniffer {
       take_first_row(samples_[0]);
     }
     if (!options_.columns.empty()) return;
-    const NameMatch match = match_names(marker.columns, schema_);
+    const NameMatch match = match_names(marker.columns, schema_, layout_.folders);
     if (match.is_complete()) return bind_by_name(match, marker.columns);
     // Other names are fine, but a field must not be read from beside the column that has its name.
     for (std::size_t i = 0; i < match.columns.size(); ++i) {
-      if (match.columns[i] == NameMatch::kMissing) continue;
+      if (match.columns[i] == kNoColumn) continue;
       if (match.columns[i] == i && marker.columns.size() == match.columns.size()) continue;
-      fail({path_, ": this output ", missing_columns_text(match, marker.columns, schema_),
+      fail({path_, ": this output ", missing_columns_text(match, marker.columns),
             ". To read it by position, use .columns({...})"});
     }
   }
@@ -173,10 +173,12 @@ class Sniffer {
     if (std::ranges::any_of(schema_.fields, &std::string::empty, &FieldInfo::name)) return false;
     for (std::size_t index = 0; index < kRows; ++index) {
       for (const Sample& sample : samples_) {
-        if (index >= sample.rows.size() || sample.rows[index].cells < schema_.fields.size()) continue;
+        if (index >= sample.rows.size() ||
+            sample.rows[index].cells + layout_.folders.size() < schema_.fields.size())
+          continue;
         const Row& row = sample.rows[index];
         const std::vector<std::string> names = names_in(row, sample.delimiter);
-        const NameMatch match = match_names(names, schema_);
+        const NameMatch match = match_names(names, schema_, layout_.folders);
         if (!match.is_complete()) continue;
         refuse_records_above(sample, row);
         if (options_.columns.empty()) {
@@ -216,10 +218,10 @@ class Sniffer {
       for (const Sample& sample : samples_) {
         if (index >= sample.rows.size()) continue;
         const std::vector<std::string> names = names_in(sample.rows[index], sample.delimiter);
-        const NameMatch match = match_names(names, schema_);
+        const NameMatch match = match_names(names, schema_, layout_.folders);
         if (match.found == 0 || (record && !options_.header && 2 * match.found < schema_.fields.size()))
           continue;
-        fail({place_of(sample.rows[index]), ": the header ", missing_columns_text(match, names, schema_),
+        fail({place_of(sample.rows[index]), ": the header ", missing_columns_text(match, names),
               ". If this row is no header, use .header(false)"});
       }
       if (record) return;

@@ -29,20 +29,13 @@ class TextScan final : public Scan {
     const std::unique_ptr<RowBinder> binder = source_.make_binder(next);
     BadRows bad_rows(options_, rejects_ ? &*rejects_ : nullptr, worker);
     const Task& task = tasks_[worker.task];
-    try {
+    bad_rows.keep_during([&] {
       for (std::size_t file = task.first_file; file < task.first_file + task.files; ++file) {
         Piece piece(source_, files_[file], task.begin, task.end, worker, *space);
         PieceReader(source_, piece, worker, *space, *binder, bad_rows).read(find_start(piece, worker));
       }
       binder->flush();
-    } catch (const Error&) {
-      throw;
-    } catch (...) {
-      // The job may go on to succeed, as it does when a `limit` has had enough.
-      bad_rows.flush();
-      throw;
-    }
-    bad_rows.flush();
+    });
     space->text.reset(2 * TextWindow::kReadBytes);
     const std::lock_guard lock(mutex_);
     spaces_.push_back(std::move(space));

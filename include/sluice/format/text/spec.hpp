@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sluice/format/folder_values.hpp"
 #include "sluice/format/sink.hpp"
 #include "sluice/format/source.hpp"
 #include "sluice/io/codec.hpp"
@@ -59,6 +60,8 @@ struct WriteOptions {
 
 class CellReader;
 
+inline constexpr std::uint32_t kNoColumn = UINT32_MAX;
+
 /// One cell of a record.
 struct FieldInfo {
   /// Empty for an unnamed field.
@@ -90,8 +93,10 @@ struct TextRows {
   /// For each field of the record, the cell that it is read from.
   const std::uint32_t* columns = nullptr;
   const std::string* file = nullptr;
+  const FolderValues* folders = nullptr;
   /// Each row's line number, if the source was asked for origins.
   const std::uint64_t* lines = nullptr;
+  std::size_t max_record = 0;
 
   /// One row's separators, from the one before it.
   SLUICE_DETAIL_INLINE const std::uint32_t* bounds(std::size_t row) const { return separators + starts[row]; }
