@@ -157,11 +157,23 @@ TEST_CASE("long fields and quotes inside bare cells") {
         shown(csv<Note>("in"), "1,\"pipe 3\"\" wide\"\n2,nut\n3,\"rod 5\"\" long\"\n4,bolt"));
 }
 
+TEST_CASE("a space after each delimiter is dropped only where the header has it too") {
+  CHECK(shown(csv<Three>("in"), "a, b, c\n x,  y, \n1, \"2\"\"\",\"3,\"\n") ==
+        shown(csv<Three>("in"), " x, y,\n1,2\",\"3,\"\n"));
+  const std::string kept = "{\"id\":1,\"note\":\" a\"}\n";
+  CHECK(shown(csv<Note>("in"), "1, a\n") == kept);
+  CHECK(shown(csv<Note>("in"), "id,note\n1, a\n") == kept);
+  CHECK(shown(csv<Note>("in"), "id, note\n1, a\n2,b\n").starts_with(kept));
+  check_mentions(shown(csv<Three>("in"), "a, b, c\n1, \"x, y\",\n"),
+                 {"line 2, column 2", "before any space"});
+}
+
 TEST_CASE("nulls, empty strings and blank rows") {
   CHECK(shown(csv<Three>("in").null("-"), ",\"\",NA\n,,\n\n-,\"-\",--\n") == R"({"a":null,"b":"","c":"NA"}
 {"a":null,"b":null,"c":null}
 {"a":null,"b":"-","c":"--"}
 )");
+  CHECK(shown(csv<std::string>("in").columns({0}), "a,b\n,,,,,,,,,,,,,,,,,,\nc\n") == "\"a\"\n\"c\"\n");
   CHECK(shown(csv<std::optional<int>>("in"), "1\r\n\r\n2\r\n") == "1\nnull\n2\n");
   CHECK(shown(csv<std::string>("in"), "a;b\n\n\"\"\nc|d\n") == "\"a;b\"\n\"\"\n\"c|d\"\n");
   check_mentions(shown(csv<Note>("in"), "1,\n,x\n"), {"line 2", "column 1 (id)", "empty"});
@@ -194,6 +206,8 @@ TEST_CASE("an ambiguous file is refused with the option that settles it") {
                                                     8)),
                  {".encoding(\"UTF-16\")"});
   check_mentions(shown(csv<Note>("in"), "no,text\n1,a\n"), {"line 1", ".header(true)"});
+  check_mentions(shown(csv<Note>("in"), "1 a\n"), {"line 1", ".delimiter(c)"});
+  check_mentions(shown(csv<Item>("in"), "1,a,2\n2,b,N/A\n"), {"line 2", "N/A", ".null("});
   // Neither of these is ambiguous.
   CHECK(shown(csv<Note>("in"), "1,a;b\n") == "{\"id\":1,\"note\":\"a;b\"}\n");
   CHECK(shown(csv<Note>("in"), "1,note\n") == "{\"id\":1,\"note\":\"note\"}\n");

@@ -1,4 +1,9 @@
-#include "sluice/parquet.hpp"
+#include <arrow/array/builder_dict.h>
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+
+#include <sluice/parquet.hpp>
+
 #include "support/catch.hpp"
 #include "support/memory_scan.hpp"
 #include "support/memory_sink.hpp"
@@ -144,6 +149,48 @@ TEST_CASE("parquet: a record past a limit is refused") {
   test::MemoryScan scan(file_of(std::vector{sale(1, std::string(5000, 'n'))}));
   scan.limits.max_record = 4096;
   CHECK_THROWS_WITH(rows_of(parquet<Sale>("in"), scan), ContainsSubstring("limit of 4 KiB"));
+}
+
+TEST_CASE("parquet: a damaged file gives an Error or rows") {
+  const std::string file = file_of(std::vector{sale(1), sale(2)});
+  int errors = 0;
+  for (std::size_t at = 0; at < file.size(); ++at) {
+    std::string damaged = file;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
+    try {
+      test::MemoryScan scan(damaged);
+      rows_of(parquet<Sale>("in"), scan);
+    } catch (const Error&) {
+      ++errors;
+    }
+  }
+  CHECK(errors > 100);
+}
+
+#undef parquet
+
+TEST_CASE("parquet: an Arrow program's layouts and Spark's timestamps are read") {
+  using detail::check_arrow;
+  using detail::value_of;
+  arrow::LargeStringBuilder large;
+  arrow::StringDictionaryBuilder category;
+  arrow::TimestampBuilder time(arrow::timestamp(arrow::TimeUnit::MICRO), arrow::default_memory_pool());
+  const Timestamp moment(9999, 12, 31);
+  check_arrow(large.Append("a") & category.Append("b") & time.Append(moment.microseconds()));
+  const auto schema = arrow::schema({{"a", large.type()}, {"b", category.type()}, {"c", time.type()}});
+  const auto table = arrow::Table::Make(
+      schema, {value_of(large.Finish()), value_of(category.Finish()), value_of(time.Finish())});
+  const auto file = value_of(arrow::io::BufferOutputStream::Create());
+  const auto layout = ::parquet::ArrowWriterProperties::Builder()
+                          .store_schema()
+                          ->enable_deprecated_int96_timestamps()
+                          ->build();
+  check_arrow(::parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), file, 1,
+                                           ::parquet::default_writer_properties(), layout));
+
+  using Row = std::tuple<std::string, std::string, Timestamp>;
+  test::MemoryScan scan(value_of(file->Finish())->ToString());
+  CHECK((rows_of(sluice::parquet<Row>("in"), scan) == std::vector<Row>{{"a", "b", moment}}));
 }
 
 }  // namespace

@@ -103,13 +103,18 @@ class CellReader {
     if constexpr (String<Value>) {
       assign_long(value, content);
     } else {
-      parse_or_quote(content, value, rules_);
+      try {
+        parse_or_quote(content, value, rules_);
+      } catch (const BadRow& bad) {
+        fail_unreadable(content, bad);
+      }
     }
   }
 
   /// Nothing for a null. Quotes or spaces hide a null from text, but not from a number or a date.
   std::optional<Bytes> content_of(Bytes cell, bool free_text);
   [[noreturn]] static void fail_null(Bytes cell);
+  [[noreturn]] static void fail_unreadable(Bytes content, const BadRow& cause);
 
   const TextRules& rules_;
   Bytes null_;

@@ -20,6 +20,8 @@ struct Layout {
   std::size_t least_cells = 1;
   std::size_t most_cells = SIZE_MAX;
   bool has_header = false;
+  /// A space after each delimiter is no part of the cell.
+  bool spaced = false;
   /// A row of only delimiters, with the right number of cells, is a record.
   bool keeps_blank_rows = false;
   bool checks_utf8 = false;

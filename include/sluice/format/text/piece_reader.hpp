@@ -2,10 +2,10 @@
 
 // Reads the rows that start in one range of one file.
 
-#include "sluice/format/text/folder_cells.hpp"
 #include "sluice/format/text/head.hpp"
 #include "sluice/format/text/rejects.hpp"
 #include "sluice/format/text/row_check.hpp"
+#include "sluice/format/text/row_rewriter.hpp"
 #include "sluice/format/text/survey.hpp"
 #include "sluice/format/text/tokenizer.hpp"
 
@@ -84,8 +84,7 @@ class PieceReader {
     rows_.file = &piece.file.path;
     rows_.folders = &layout_.folders;
     rows_.max_record = max_record_;
-    if (std::ranges::count(layout_.columns, kNoColumn) != 0)
-      folder_cells_.emplace(source.schema, layout_, binder);
+    if (RowRewriter::is_needed(layout_)) rewriter_.emplace(source.schema, layout_, binder);
   }
 
   /// Without a `start`, the lines before the piece are counted only if an error needs them.
@@ -146,6 +145,8 @@ class PieceReader {
     const char* data = rows_.data;
     const std::size_t least = layout_.least_cells;
     const std::size_t spare = layout_.most_cells - least;
+    // The tokenizer may have dropped spare cells of the first row, which would hide that all are empty.
+    if (row == 0 && layout_.most_cells == SIZE_MAX && data[0] == layout_.syntax.delimiter) return row;
     // The shortest usual row is its delimiters and one more byte, unless a blank line is a record.
     const std::size_t may_be_blank = layout_.keeps_blank_rows && !layout_.syntax.quotes ? 1 : 0;
     for (; row < stop; ++row) {
@@ -166,7 +167,7 @@ class PieceReader {
 
   void bind(std::size_t row, std::size_t stop) {
     RowFault fault;
-    RowBinder& binder = folder_cells_ ? *folder_cells_ : binder_;
+    RowBinder& binder = rewriter_ ? *rewriter_ : binder_;
     for (; row < stop && (row = binder.bind(rows_, row, stop, fault)) < stop; ++row) {
       if (check_row(text_of(row), layout_).blank) {
         ++worker_.totals.rows_skipped;
@@ -235,7 +236,9 @@ class PieceReader {
     const std::uint64_t line = line_in_file(line_of(row));
     if (layout_.syntax.quotes && !layout_.has_header && line == layout_.head_lines + 1 &&
         source_.options.rejects.empty()) {
-      reason += " (if this line is a header or a title, use .header(true) or .skip(n))";
+      const bool one_cell = layout_.least_cells > 1 && row_text.find(layout_.syntax.delimiter) == Bytes::npos;
+      reason += text({" (if this line is a header or a title, use .header(true) or .skip(n)",
+                      one_cell ? "; for another delimiter, .delimiter(c))" : ")"});
     }
     bad_rows_.add(piece_.file.path, line, column, reason, row_text);
   }
@@ -283,7 +286,7 @@ class PieceReader {
   ReadSpace& space_;
   Tokenizer& tokenizer_;
   RowBinder& binder_;
-  std::optional<FolderCells> folder_cells_;
+  std::optional<RowRewriter> rewriter_;
   BadRows& bad_rows_;
   std::size_t max_record_;
   std::uint64_t counted_to_;

@@ -190,11 +190,24 @@ class Sniffer {
           refuse_records_above(sample, row);
         }
         layout_.syntax.delimiter = sample.delimiter;
+        layout_.spaced = is_spaced(sample, index);
         take_header(row);
         return true;
       }
     }
     return false;
+  }
+
+  /// Whether the header and every row below it have a space after each delimiter, as in `1, nut`.
+  SLUICE_DETAIL_COLD static bool is_spaced(const Sample& sample, std::size_t header) {
+    for (std::size_t index = header; index < sample.rows.size(); ++index) {
+      for (CellSplitter splitter(sample.rows[index].text, sample.delimiter); splitter.next();) {
+        const Bytes cell = splitter.cell();
+        if (splitter.count() > 1 && !cell.empty() && cell[0] != ' ' && (index == header || cell[0] != '"'))
+          return false;
+      }
+    }
+    return sample.rows[header].text.find(std::string{sample.delimiter, ' '}) != Bytes::npos;
   }
 
   SLUICE_DETAIL_COLD void refuse_records_above(const Sample& sample, const Row& header) {
