@@ -117,7 +117,7 @@ fuzz:
 	set -e; for name in $(basename $(notdir $(wildcard tests/fuzz/*.cpp))); do \
 	  mkdir -p build/fuzz/corpus/$$name; \
 	  build/fuzz/tests/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ \
-	    -dict=tests/fuzz/$$name.dict build/fuzz/corpus/$$name tests/fuzz/seeds/$$name; \
+	    -len_control=0 -dict=tests/fuzz/$$name.dict build/fuzz/corpus/$$name tests/fuzz/seeds/$$name; \
 	done
 
 package:
