@@ -57,7 +57,7 @@ int program(int argc, const char* const* argv) {
   if (argc > 1 && std::string_view(argv[1]) == "plain")
     return run_main(argc - 1, argv + 1, "IN OUT", copy_lines);
   return run_main(argc, argv,
-                  {{"copy", "IN OUT", copy_lines, "sorts lines"},
+                  {{"copy", "IN OUT", "sorts lines", copy_lines},
                    {"echo", "A B", echo},
                    {"many", "A... [B]", echo},
                    {"config", "", show_config},

@@ -23,8 +23,7 @@ concept JobBuilder = std::copy_constructible<Build> && requires(Build& build, co
 struct Command {
   /// `command_arguments` is as for `run_main`, and `command_summary` is a line for `--help`.
   template <detail::JobBuilder Build>
-  Command(std::string command_name, std::string command_arguments, Build builder,
-          std::string command_summary = {})
+  Command(std::string command_name, std::string command_arguments, std::string command_summary, Build builder)
       : name(std::move(command_name)),
         arguments(std::move(command_arguments)),
         summary(std::move(command_summary)) {
@@ -34,6 +33,10 @@ struct Command {
       build = std::move(builder);
     }
   }
+
+  template <detail::JobBuilder Build>
+  Command(std::string command_name, std::string command_arguments, Build builder)
+      : Command(std::move(command_name), std::move(command_arguments), {}, std::move(builder)) {}
 
   std::string name;
   std::string arguments;

@@ -50,7 +50,8 @@ class Buffer {
   void clear() { end_ = data(); }
   /// Clears, and gives back the memory that an unusually large record made it take.
   void reset(std::size_t usual_capacity) {
-    if (capacity() > usual_capacity) [[unlikely]] *this = Buffer();
+    if (capacity() > usual_capacity) [[unlikely]]
+      *this = Buffer();
     clear();
   }
 

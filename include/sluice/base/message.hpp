@@ -29,7 +29,8 @@ class Phrase {
     if (kind_ == Kind::words) {
       out += words_;
     } else {
-      out += kind_ == Kind::natural ? std::to_string(number_) : std::to_string(static_cast<std::int64_t>(number_));
+      out += kind_ == Kind::natural ? std::to_string(number_)
+                                    : std::to_string(static_cast<std::int64_t>(number_));
     }
   }
 

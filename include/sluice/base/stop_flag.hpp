@@ -12,7 +12,8 @@ class StopFlag {
   void raise() { raised_.store(true, std::memory_order_relaxed); }
   bool raised() const { return raised_.load(std::memory_order_relaxed); }
   void check() const {
-    if (raised()) [[unlikely]] throw Cancelled();
+    if (raised()) [[unlikely]]
+      throw Cancelled();
   }
 
  private:

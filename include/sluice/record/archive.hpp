@@ -95,8 +95,7 @@ class Loader {
       assign_padded(value, sized_bytes());
     } else if constexpr (Optional<T>) {
       if (*take(1) == 0) return value.reset();
-      if (!value) value.emplace(typename T::value_type{});
-      load(*value);
+      load(engaged(value));
     } else if constexpr (Composite<T>) {
       // A hand-written `serialize` may skip a member, which must not keep the last record's value.
       if constexpr (!FixedFields<T>) value = T{};

@@ -74,7 +74,8 @@ struct KeysFromRight {
 };
 
 template <class Left, class Right, class... SharedKeys, class Visitor>
-SLUICE_DETAIL_INLINE void for_each_joined_column(const Joined<Left, Right, SharedKeys...>* row, Visitor& visitor) {
+SLUICE_DETAIL_INLINE void for_each_joined_column(const Joined<Left, Right, SharedKeys...>* row,
+                                                 Visitor& visitor) {
   const Plain<Left>* left = row != nullptr ? present(row->left) : nullptr;
   const Plain<Right>* right = row != nullptr ? present(row->right) : nullptr;
   if constexpr (Optional<Left> && sizeof...(SharedKeys) != 0) {

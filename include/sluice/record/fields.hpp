@@ -10,10 +10,14 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SLUICE_DETAIL_PARENS ()
-#define SLUICE_DETAIL_SCAN(...) SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(__VA_ARGS__))))
-#define SLUICE_DETAIL_SCAN3(...) SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(__VA_ARGS__))))
-#define SLUICE_DETAIL_SCAN2(...) SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(__VA_ARGS__))))
-#define SLUICE_DETAIL_SCAN1(...) SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(__VA_ARGS__))))
+#define SLUICE_DETAIL_SCAN(...) \
+  SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(SLUICE_DETAIL_SCAN3(__VA_ARGS__))))
+#define SLUICE_DETAIL_SCAN3(...) \
+  SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(SLUICE_DETAIL_SCAN2(__VA_ARGS__))))
+#define SLUICE_DETAIL_SCAN2(...) \
+  SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(SLUICE_DETAIL_SCAN1(__VA_ARGS__))))
+#define SLUICE_DETAIL_SCAN1(...) \
+  SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(SLUICE_DETAIL_SCAN0(__VA_ARGS__))))
 #define SLUICE_DETAIL_SCAN0(...) __VA_ARGS__
 #define SLUICE_DETAIL_EACH_AGAIN() SLUICE_DETAIL_EACH_STEP
 #define SLUICE_DETAIL_EACH_STEP(macro, first, ...) \
@@ -24,11 +28,11 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Inside a struct: defines Cereal's `serialize` over the named members.
-#define SLUICE_RECORD(...)                                              \
-  using SluiceFixedFields = void;                                       \
-  template <class SluiceArchive>                                        \
-  SLUICE_DETAIL_INLINE void serialize(SluiceArchive& sluice_archive) {  \
-    SLUICE_DETAIL_EACH(SLUICE_DETAIL_ARCHIVE_FIELD, __VA_ARGS__)        \
+#define SLUICE_RECORD(...)                                             \
+  using SluiceFixedFields = void;                                      \
+  template <class SluiceArchive>                                       \
+  SLUICE_DETAIL_INLINE void serialize(SluiceArchive& sluice_archive) { \
+    SLUICE_DETAIL_EACH(SLUICE_DETAIL_ARCHIVE_FIELD, __VA_ARGS__)       \
   }
 
 namespace sluice::detail {
@@ -105,11 +109,13 @@ concept MemberSaveLoad = requires(ProbeArchive archive, T& record, Version... ve
   cereal::access::member_load(archive, record, version...);
 };
 template <class T, class... Version>
-concept Walkable = MemberSerialize<T, Version...> || FreeSerialize<T, Version...> || MemberSaveLoad<T, Version...>;
+concept Walkable =
+    MemberSerialize<T, Version...> || FreeSerialize<T, Version...> || MemberSaveLoad<T, Version...>;
 
 /// A type that has fields: a tuple, a pair, or a class with Cereal's `serialize`, or `save` and `load`.
 template <class T>
-concept Composite = Tuple<T> || (std::is_class_v<T> && !Array<T> && (Walkable<T> || Walkable<T, std::uint32_t>));
+concept Composite =
+    Tuple<T> || (std::is_class_v<T> && !Array<T> && (Walkable<T> || Walkable<T, std::uint32_t>));
 
 template <class Archive, class T, class... Version>
 SLUICE_DETAIL_INLINE void call_cereal(Archive& archive, T& record, Version... version) {

@@ -18,7 +18,8 @@ class Footprint {
   template <class T>
   SLUICE_DETAIL_INLINE void add(const T& value) {
     if constexpr (Borrowed<T>) {
-      static_assert(kNever<T>, "A record cannot hold a view or a pointer; use an owning type such as std::string.");
+      static_assert(kNever<T>,
+                    "A record cannot hold a view or a pointer; use an owning type such as std::string.");
     } else if constexpr (String<T>) {
       bytes_ += value.capacity() < kStringStorage ? 0 : value.capacity() + kAllocationOverhead;
     } else if constexpr (Optional<T>) {
@@ -30,7 +31,9 @@ class Footprint {
     } else if constexpr (Opaque<T>) {
       add_opaque(value);
     } else {
-      static_assert(Number<T>, "Cereal cannot serialize this record; give it SLUICE_RECORD(...) or a serialize function.");
+      static_assert(
+          Number<T>,
+          "Cereal cannot serialize this record; give it SLUICE_RECORD(...) or a serialize function.");
     }
   }
 

@@ -15,12 +15,18 @@
 #include <type_traits>
 #include <utility>
 
+#include <range/v3/range_fwd.hpp>
+
 #include "sluice/base/bytes.hpp"
 
 namespace sluice::detail {
 
 template <class...>
 inline constexpr bool kNever = false;
+
+/// Its address stands for the type. It is not const, so that no linker folds two into one.
+template <class T>
+inline char type_token = 0;
 
 template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;
@@ -55,9 +61,12 @@ concept Container = !String<T> && requires(T container, typename T::value_type e
 template <class T>
 concept Map = Container<T> && requires { typename T::mapped_type; };
 
+template <class T>
+concept View = std::ranges::view<T> || (std::ranges::range<T> && std::derived_from<T, ranges::view_base>);
+
 /// Refers to memory that it does not own, so it would dangle in a record.
 template <class T>
-concept Borrowed = std::is_pointer_v<T> || kIsA<T, std::reference_wrapper> || std::ranges::view<T>;
+concept Borrowed = std::is_pointer_v<T> || kIsA<T, std::reference_wrapper> || View<T>;
 
 template <class T>
 struct ElementOf {
@@ -96,9 +105,19 @@ SLUICE_DETAIL_INLINE const Plain<T>* present(const T& value) {
   }
 }
 
+/// The value itself, or that of an optional, which is given one if it has none.
+template <class T>
+SLUICE_DETAIL_INLINE Plain<T>& engaged(T& value) {
+  if constexpr (Optional<T>) {
+    return value ? *value : value.emplace(Plain<T>{});
+  } else {
+    return value;
+  }
+}
+
 template <class T>
 concept BorrowedText = std::same_as<T, const char*> || std::same_as<T, char*> ||
-                       (std::ranges::view<T> && std::same_as<std::ranges::range_value_t<T>, char>);
+                       (View<T> && std::same_as<std::ranges::range_value_t<T>, char>);
 
 template <class T>
 struct OwnedOf {
@@ -111,6 +130,10 @@ struct OwnedOf<T> {
 template <class T>
 struct OwnedOf<std::optional<T>> {
   using type = std::optional<typename OwnedOf<T>::type>;
+};
+template <class First, class Second>
+struct OwnedOf<std::pair<const First, Second>> {
+  using type = std::pair<First, Second>;
 };
 /// The type in which the result of a user's function is kept: a view of characters becomes a string.
 template <class T>

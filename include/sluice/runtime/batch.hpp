@@ -49,8 +49,9 @@ class Operator : public Interface {
   virtual void begin_task() {}
   /// Passes on all that it makes of the batch before it returns, unless it ends the stage's chain.
   virtual void push(const Batch& batch) = 0;
+  /// Passes on all that it still holds. One that ends a chain may be told twice.
   virtual void end_task() {}
-  /// After the worker's last task.
+  /// After the worker's last task, for those that end a chain.
   virtual void finish() {}
   /// Whether the rest of this task and all later ones are of no use to it. Asked of those that end a chain.
   virtual bool satisfied(std::size_t /*task*/) const { return false; }

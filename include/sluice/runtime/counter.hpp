@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/base/interface.hpp"
+
 namespace sluice {
 namespace detail {
 
@@ -62,6 +64,16 @@ class alignas(64) CounterTally {
 
   std::vector<Pending> pending_;
   std::map<std::string, std::int64_t> orphaned_;
+};
+
+/// While it lives, what this thread adds to counters goes to the tally.
+class CounterScope : Interface {
+ public:
+  explicit CounterScope(CounterTally& tally) : outer_(std::exchange(CounterTally::current(), &tally)) {}
+  ~CounterScope() override { CounterTally::current() = outer_; }
+
+ private:
+  CounterTally* outer_;
 };
 
 }  // namespace detail

@@ -67,15 +67,16 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, bo
   Limits limits;
   const std::size_t memory = limits.memory = config.memory != 0 ? config.memory : default_memory();
   if (memory < kLeastMemory) {
-    fail({"a memory budget of ", size_text(memory), " is too small to work in; the least is ", size_text(kLeastMemory)});
+    fail({"a memory budget of ", size_text(memory), " is too small to work in; the least is ",
+          size_text(kLeastMemory)});
   }
 
   // A large record is held several times over: read, parsed, joined, encoded, sorted and written.
   const std::size_t affordable_record = std::clamp(memory / 32, 2 * kMiB, 1024 * kMiB);
   if (config.max_record > 1024 * kMiB) fail({"the limit on a record cannot be over 1 GiB"});
   if (config.max_record > affordable_record) {
-    fail({"a memory budget of ", size_text(memory), " is too small for records of ", size_text(config.max_record),
-          "; the least is ", size_text(32 * config.max_record)});
+    fail({"a memory budget of ", size_text(memory), " is too small for records of ",
+          size_text(config.max_record), "; the least is ", size_text(32 * config.max_record)});
   }
   limits.max_record = config.max_record != 0 ? config.max_record : std::min(affordable_record, 64 * kMiB);
 

@@ -24,7 +24,8 @@ class Lease {
 
  private:
   friend class MemoryPool;
-  Lease(std::shared_ptr<std::atomic<std::size_t>> used, std::size_t bytes) : used_(std::move(used)), bytes_(bytes) {}
+  Lease(std::shared_ptr<std::atomic<std::size_t>> used, std::size_t bytes)
+      : used_(std::move(used)), bytes_(bytes) {}
 
   std::shared_ptr<std::atomic<std::size_t>> used_;
   std::size_t bytes_ = 0;

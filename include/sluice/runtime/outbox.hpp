@@ -36,7 +36,8 @@ class OutboxBase : public Interface {
   SLUICE_DETAIL_INLINE void commit(std::size_t weight) {
     if (tagged_) tags_[size_] = tag_;
     weight_ += weight;
-    if (++size_ == capacity_ || weight_ > kBatchBytes) [[unlikely]] flush();
+    if (++size_ == capacity_ || weight_ > kBatchBytes) [[unlikely]]
+      flush();
   }
 
   [[gnu::noinline]] void flush() {
@@ -73,7 +74,8 @@ class OutboxBase : public Interface {
 template <class T>
 class Outbox final : public OutboxBase {
  public:
-  explicit Outbox(Operator& next) : OutboxBase(next, std::clamp<std::size_t>(kBatchBytes / sizeof(T), 1, kBatchRows)) {
+  explicit Outbox(Operator& next)
+      : OutboxBase(next, std::clamp<std::size_t>(kBatchBytes / sizeof(T), 1, kBatchRows)) {
     renew_slots();
   }
 

@@ -20,8 +20,8 @@ class Activity : public Interface {
   std::vector<std::size_t> after;
 };
 
-/// Runs an acyclic graph on `threads` threads, the caller's among them. The first exception raises `stop`, and
-/// is thrown again once every worker has returned.
+/// Runs an acyclic graph on `threads` threads, the caller's among them. The first exception raises `stop`,
+/// and is thrown again once every worker has returned.
 void run_activities(const std::vector<Activity*>& graph, std::size_t threads, StopFlag& stop);
 
 }  // namespace sluice::detail

@@ -26,7 +26,8 @@ class Scheduler {
       : graph_(graph), threads_(threads), stop_(stop), seats_(context_.get_executor(), threads) {
     for (std::size_t seat = 0; seat < threads; ++seat) send(seats_, seat);
     for (const Activity* activity : graph) {
-      inboxes_.push_back(std::make_unique<Channel>(context_.get_executor(), activity->after.size() + threads));
+      inboxes_.push_back(
+          std::make_unique<Channel>(context_.get_executor(), activity->after.size() + threads));
     }
   }
 
@@ -45,17 +46,21 @@ class Scheduler {
   // A concrete executor compiles in much less time than Asio's type-erased default.
   using Executor = boost::asio::io_context::executor_type;
   using Coroutine = boost::asio::awaitable<void, Executor>;
-  using Channel = boost::asio::experimental::concurrent_channel<Executor, void(boost::system::error_code, std::size_t)>;
+  using Channel =
+      boost::asio::experimental::concurrent_channel<Executor, void(boost::system::error_code, std::size_t)>;
 
-  static void send(Channel& channel, std::size_t value) { channel.try_send(boost::system::error_code(), value); }
+  static void send(Channel& channel, std::size_t value) {
+    channel.try_send(boost::system::error_code(), value);
+  }
   static boost::asio::awaitable<std::size_t, Executor> receive(Channel& channel) {
     return channel.async_receive(boost::asio::use_awaitable_t<Executor>());
   }
 
   SLUICE_DETAIL_COLD void spawn(Coroutine coroutine) {
-    boost::asio::co_spawn(context_.get_executor(), std::move(coroutine), [this](const std::exception_ptr& error) {
-      if (error) record(error);
-    });
+    boost::asio::co_spawn(context_.get_executor(), std::move(coroutine),
+                          [this](const std::exception_ptr& error) {
+                            if (error) record(error);
+                          });
   }
 
   Coroutine run_activity(std::size_t index) {
@@ -116,7 +121,8 @@ class Scheduler {
   std::exception_ptr failure_;
 };
 
-SLUICE_DETAIL_API void run_activities(const std::vector<Activity*>& graph, std::size_t threads, StopFlag& stop) {
+SLUICE_DETAIL_API void run_activities(const std::vector<Activity*>& graph, std::size_t threads,
+                                      StopFlag& stop) {
   Scheduler(graph, threads, stop).run();
 }
 

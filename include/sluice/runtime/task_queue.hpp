@@ -23,6 +23,13 @@ class TaskQueue {
     return next_++;
   }
 
+  /// No task that is claimed from now on comes before this one.
+  std::size_t peek() {
+    const std::lock_guard lock(mutex_);
+    return next_;
+  }
+  bool empty() { return peek() == last_; }
+
   void complete(std::size_t task) {
     const std::lock_guard lock(mutex_);
     running_.erase(std::find(running_.begin(), running_.end(), task));

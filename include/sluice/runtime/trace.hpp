@@ -68,7 +68,9 @@ struct TraceData {
 /// What a run has done so far. Workers add to it a few times a second, and a watcher may read it any time.
 class Trace {
  public:
-  double now() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  double now() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
 
   /// Calls `use(TraceData&)` under the lock.
   template <class Use>

@@ -69,7 +69,8 @@ class BroadcastTable {
     for (std::size_t i = 0; i < count; ++i) {
       matches[i] = candidate(places[i], hashes[i]);
       __builtin_prefetch(matches[i]);
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(matches[i]) + 63));  // NOLINT(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(matches[i]) +
+                                                       63));  // NOLINT(performance-no-int-to-ptr)
     }
     for (std::size_t i = 0; i < count; ++i) {
       while (matches[i] != nullptr && !equal_padded(matches[i]->key(), keys[i])) [[unlikely]] {
@@ -115,12 +116,14 @@ class BroadcastTable {
     for (;; place = after(place)) {
       const std::uint64_t slot = slots_.as<std::uint64_t>()[place];
       if (slot == 0) return nullptr;
-      if ((slot & ~kOffsetMask) == check_bits(hash)) return reinterpret_cast<const Row*>(arena_.data() + (slot & kOffsetMask));
+      if ((slot & ~kOffsetMask) == check_bits(hash))
+        return reinterpret_cast<const Row*>(arena_.data() + (slot & kOffsetMask));
     }
   }
 
   Row* copy_row(const Entry& entry, Chunk& chunk) {
-    const std::size_t size = (sizeof(Row) + entry.group_size + entry.value.size() + alignof(Row) - 1) & ~(alignof(Row) - 1);
+    const std::size_t size =
+        (sizeof(Row) + entry.group_size + entry.value.size() + alignof(Row) - 1) & ~(alignof(Row) - 1);
     char* at = nullptr;
     // Each piece that a task takes ends in padding, so that it never touches another task's bytes.
     if (size > kChunk / 16) {
@@ -145,7 +148,9 @@ class BroadcastTable {
       const auto offset = static_cast<std::uint64_t>(reinterpret_cast<char*>(heads[i]) - arena_.data());
       for (std::size_t place = scale_hash(hashes[i], capacity_);; place = after(place)) {
         std::uint64_t empty = 0;
-        if (std::atomic_ref(slots[place]).compare_exchange_strong(empty, check_bits(hashes[i]) | offset, std::memory_order_relaxed)) break;
+        if (std::atomic_ref(slots[place])
+                .compare_exchange_strong(empty, check_bits(hashes[i]) | offset, std::memory_order_relaxed))
+          break;
       }
     }
   }

@@ -7,6 +7,9 @@
 
 namespace sluice::detail {
 
+/// For a step that may keep only the first few rows of each group, and does not.
+inline constexpr std::uint64_t kKeepAll = UINT64_MAX;
+
 /// A row inside a shuffle. Entries order by the bytes of their keys, and no key is a prefix of another.
 /// A key starts with the row's part, then its group; what follows orders the rows of the group.
 struct Entry {
@@ -19,15 +22,6 @@ struct Entry {
   Bytes part() const { return {key.data(), part_size}; }
   Bytes group() const { return {key.data(), group_size}; }
   Bytes after_group() const { return {key.data() + group_size, key.size() - group_size}; }
-};
-
-/// The byte that follows the group in the keys of a group step, and says what the entry is.
-enum class Section : std::uint8_t {
-  /// The rest of the key is a row's position. The least of them is where the group stands.
-  first_position,
-  rows,
-  /// A value for the first count_distinct. Those of later ones have the numbers after it.
-  distinct_values,
 };
 
 /// The entries of one group, in order.

@@ -27,10 +27,12 @@ class Exchange {
   }
 
   /// Call once the writers have ended.
-  SLUICE_DETAIL_COLD Runs take() {
-    std::sort(runs_.begin(), runs_.end(), [](const auto& a, const auto& b) { return a->origin < b->origin; });
-    return std::exchange(runs_, {});
+  SLUICE_DETAIL_COLD Runs runs() const {
+    Runs runs = runs_;
+    std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a->origin < b->origin; });
+    return runs;
   }
+  void replace(Runs runs) { runs_ = std::move(runs); }
 
  private:
   std::mutex mutex_;

@@ -68,7 +68,8 @@ class KeySorter {
 
     std::size_t values() const { return std::size_t{1} << bits_; }
     SLUICE_DETAIL_INLINE std::size_t of(std::uint64_t word) const {
-      return (word >> shifts_[0] & masks_[0]) | (word >> shifts_[1] & masks_[1]) | (word >> shifts_[2] & masks_[2]);
+      return (word >> shifts_[0] & masks_[0]) | (word >> shifts_[1] & masks_[1]) |
+             (word >> shifts_[2] & masks_[2]);
     }
 
    private:
@@ -77,7 +78,9 @@ class KeySorter {
     int bits_ = 0;
   };
 
-  SLUICE_DETAIL_INLINE Bytes key_of(const SortItem& item) const { return {arena_ + item.key_at, item.key_size}; }
+  SLUICE_DETAIL_INLINE Bytes key_of(const SortItem& item) const {
+    return {arena_ + item.key_at, item.key_size};
+  }
 
   void load_words(SortItem* items, std::size_t count, std::size_t depth) const {
     for (std::size_t i = 0; i < count; ++i) {
@@ -116,9 +119,11 @@ class KeySorter {
     SortItem* to = range.in_scratch ? home : scratch_ + range.start;
     for (std::size_t i = 0; i < count; ++i) to[ends[digit.of(from[i].word)]++] = from[i];
 
-    // Small buckets that lie side by side are finished in one insertion sort, since no item leaves its bucket.
+    // Small buckets that lie side by side are finished in one insertion sort, since no item leaves its
+    // bucket.
     std::uint32_t unsorted = 0;
-    for (std::uint32_t value = 0, start = 0; largest > kSmallRange && value < digit.values(); start = ends[value++]) {
+    for (std::uint32_t value = 0, start = 0; largest > kSmallRange && value < digit.values();
+         start = ends[value++]) {
       if (ends[value] - start <= kSmallRange) continue;
       sort_small(to + unsorted, home + unsorted, start - unsorted, range.depth);
       pending_.push_back({range.start + start, ends[value] - start, range.depth, !range.in_scratch});
@@ -147,7 +152,8 @@ class KeySorter {
       for (std::size_t i = start + 1; i < end; ++i) {
         const SortItem item = items[i];
         std::size_t at = i;
-        for (; at != start && is_before(key_of(item), key_of(items[at - 1]), depth); --at) items[at] = items[at - 1];
+        for (; at != start && is_before(key_of(item), key_of(items[at - 1]), depth); --at)
+          items[at] = items[at - 1];
         items[at] = item;
       }
     }

@@ -15,7 +15,8 @@ struct ShortKey {
     const std::size_t size = padded.size();
     const char* mask = kMasks.data() + 16 - size;
     return {load<std::uint64_t>(padded.data()) & load<std::uint64_t>(mask),
-            (load<std::uint64_t>(padded.data() + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size + 1} << 56};
+            (load<std::uint64_t>(padded.data() + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size + 1}
+                                                                                           << 56};
   }
 
   std::uint64_t head;
@@ -74,7 +75,8 @@ class KeyTable : public Interface {
     std::size_t capacity = max_slots();
     while (capacity / 4 > capacity_ && capacity / 4 >= kLeastSlots) capacity /= 4;
     if (capacity == capacity_) return false;
-    if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() + state_heap_bytes > memory_) return false;
+    if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() + state_heap_bytes > memory_)
+      return false;
     rehash(capacity);
     return true;
   }
@@ -88,7 +90,8 @@ class KeyTable : public Interface {
     const std::size_t stride = stride_;
     for (std::size_t i = 0; i < count; ++i) {
       const Bytes key = keys[i];
-      wanted[i] = key.size() <= ShortKey::kMaxSize ? ShortKey::of(key) : ShortKey{hash_bytes(key) & hash_mask_, kLong};
+      wanted[i] = key.size() <= ShortKey::kMaxSize ? ShortKey::of(key)
+                                                   : ShortKey{hash_bytes(key) & hash_mask_, kLong};
       char* slot = first + home_of(wanted[i], capacity_) * stride;
       __builtin_prefetch(slot);
       __builtin_prefetch(slot + 2 * stride - 1);
@@ -100,13 +103,15 @@ class KeyTable : public Interface {
       auto* slot = static_cast<char*>(found.states[i]);
       while (true) {
         const auto held = load<ShortKey>(slot);
-        if (((held.head ^ key.head) | (held.tail ^ key.tail)) == 0) [[likely]] break;
+        if (((held.head ^ key.head) | (held.tail ^ key.tail)) == 0) [[likely]]
+          break;
         if (held.tail == 0) {
           store(slot, key.tail == kLong ? keep_long(key.head, keys[i]) : key);
           found.fresh[fresh++] = static_cast<std::uint8_t>(i);
           break;
         }
-        if (held.head == key.head && key.tail == kLong && held.tail > kLong && long_key(held) == keys[i]) break;
+        if (held.head == key.head && key.tail == kLong && held.tail > kLong && long_key(held) == keys[i])
+          break;
         slot += stride;
         if (slot == last) slot = first;
       }
@@ -122,7 +127,9 @@ class KeyTable : public Interface {
     for (std::size_t i = 0; size_ != 0 && i < capacity_; ++i) {
       char* slot = slots_.data() + i * stride_;
       const auto held = load<ShortKey>(slot);
-      if (held.tail != 0) visit(held.tail > kLong ? long_key(held) : Bytes(slot, (held.tail >> 56) - 1), slot + sizeof(ShortKey));
+      if (held.tail != 0)
+        visit(held.tail > kLong ? long_key(held) : Bytes(slot, (held.tail >> 56) - 1),
+              slot + sizeof(ShortKey));
     }
   }
 

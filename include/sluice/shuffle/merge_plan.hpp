@@ -21,14 +21,16 @@ inline std::size_t reading_cost(const Run& run, std::size_t memory) {
 
 /// One pass toward runs that can all be read at once in `memory`; empty when they can. It merges no more than
 /// it must, in enough groups for all threads. A group has two runs at least, so every pass makes progress.
-SLUICE_DETAIL_COLD inline std::vector<MergeGroup> plan_merge_pass(const Runs& runs, std::size_t memory, std::size_t threads) {
+SLUICE_DETAIL_COLD inline std::vector<MergeGroup> plan_merge_pass(const Runs& runs, std::size_t memory,
+                                                                  std::size_t threads) {
   std::size_t total = 0;
   for (const auto& run : runs) total += reading_cost(*run, memory);
   std::vector<MergeGroup> groups;
   if (total <= memory || runs.size() <= 2) return groups;
 
   const std::size_t excess = total - memory;
-  for (std::size_t first = 0, saved = 0; first + 1 < runs.size() && saved < excess; first = groups.back().last) {
+  for (std::size_t first = 0, saved = 0; first + 1 < runs.size() && saved < excess;
+       first = groups.back().last) {
     std::size_t last = first;
     std::size_t cost = 0;
     std::size_t largest = 0;
@@ -46,7 +48,8 @@ SLUICE_DETAIL_COLD inline std::vector<MergeGroup> plan_merge_pass(const Runs& ru
 
 /// Whether some run holds a record that a worker must wait for its turn to read.
 inline bool has_unusual_records(RunSpan runs) {
-  return std::any_of(runs.begin(), runs.end(), [](const auto& run) { return run->largest_block > 2 * kUsualRecord; });
+  return std::any_of(runs.begin(), runs.end(),
+                     [](const auto& run) { return run->largest_block > 2 * kUsualRecord; });
 }
 
 inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore& store, Worker& worker, std::size_t memory) {
@@ -55,7 +58,8 @@ inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore& store, Worker& wo
   for (const auto& run : runs) plain_bytes += run->plain_bytes;
   Buffer staging;
   RunWriter writer(store, worker, plain_bytes, staging);
-  for (Merger merger(runs, {}, memory, worker.run.stop); !merger.done(); merger.pop()) writer.add(merger.top());
+  for (Merger merger(runs, {}, memory, worker.run.stop); !merger.done(); merger.pop())
+    writer.add(merger.top());
   auto merged = writer.finish();
   merged->origin = runs.front()->origin;
   return merged;
@@ -70,8 +74,8 @@ inline std::uint64_t total_bytes(const Runs& runs) {
   return bytes;
 }
 
-/// About `count` places, sorted, with about equally many bytes between neighbours. With `Unit::entry` they refer
-/// to the runs by their place in `runs`.
+/// About `count` places, sorted, with about equally many bytes between neighbours. With `Unit::entry` they
+/// refer to the runs by their place in `runs`.
 SLUICE_DETAIL_COLD inline std::vector<Cut> sample_cuts(const Runs& runs, std::size_t count, Unit unit) {
   std::vector<Cut> samples;
   const std::uint64_t stride = total_bytes(runs) / count + 1;
@@ -82,12 +86,17 @@ SLUICE_DETAIL_COLD inline std::vector<Cut> sample_cuts(const Runs& runs, std::si
       // Runs are of like sizes, so an even stride could land at the same depth in each of them.
       const std::uint64_t byte = samples.size() * stride + scale_hash(hash_words(samples.size(), 0), stride);
       if (byte >= start + run.bytes) break;
-      const Mark& mark = *(std::partition_point(run.marks.begin(), run.marks.end(), [&](const Mark& each) { return each.offset <= byte - start; }) - 1);
+      const Mark& mark =
+          *(std::partition_point(run.marks.begin(), run.marks.end(),
+                                 [&](const Mark& each) { return each.offset <= byte - start; }) -
+            1);
       const Bytes key = run.key_of(mark);
       if (unit == Unit::entry && key.size() < Mark::kMaxKey) {
         samples.push_back({std::string(key), number, mark.offset});
       } else {
-        const std::size_t size = unit == Unit::entry ? key.size() : unit == Unit::group ? mark.group_size : mark.part_size;
+        const std::size_t size = unit == Unit::entry   ? key.size()
+                                 : unit == Unit::group ? mark.group_size
+                                                       : mark.part_size;
         samples.push_back({std::string(key.substr(0, size)), 0, 0});
       }
     }
@@ -103,16 +112,17 @@ SLUICE_DETAIL_COLD inline std::vector<Cut> choose_cuts(const Runs& runs, std::si
   const std::vector<Cut> samples = sample_cuts(runs, std::clamp<std::size_t>(64 * tasks, 0, 8192), unit);
   for (std::size_t task = 1; task < tasks && !samples.empty(); ++task) {
     const Cut& cut = samples[task * samples.size() / tasks];
-    if (cuts.empty() || cuts.back() != cut) cuts.push_back(cut);
+    if (cut != (cuts.empty() ? Cut{} : cuts.back())) cuts.push_back(cut);
   }
   return cuts;
 }
 
 /// Enough tasks to even out the threads, but not so many that finding their starts in each run costs much.
-SLUICE_DETAIL_COLD inline std::size_t merge_task_count(const Runs& runs, const RunContext& run) {
-  const std::uint64_t bytes = total_bytes(runs);
-  if (run.config.internals.split_bytes != 0) return std::min<std::uint64_t>(bytes / run.config.internals.split_bytes + 1, 24);
-  const std::uint64_t worthwhile = bytes / std::max(kMiB, runs.size() * 128 * kKiB);
+SLUICE_DETAIL_COLD inline std::size_t merge_task_count(std::uint64_t bytes, std::size_t runs,
+                                                       const RunContext& run) {
+  if (run.config.internals.split_bytes != 0)
+    return std::min<std::uint64_t>(bytes / run.config.internals.split_bytes + 1, 24);
+  const std::uint64_t worthwhile = bytes / std::max(kMiB, runs * 128 * kKiB);
   const std::uint64_t least = std::min<std::uint64_t>(bytes / kMiB + 1, 2 * run.limits.threads);
   return std::clamp<std::uint64_t>(worthwhile, least, 16 * run.limits.threads);
 }

@@ -16,7 +16,8 @@ class Merger {
   static constexpr std::size_t kMaxRuns = 4096;
 
   /// `memory` is for the windows of the runs on disk.
-  SLUICE_DETAIL_COLD Merger(RunSpan runs, KeyRange range, std::size_t memory, const StopFlag& stop) : skip_(shared_prefix(runs, range)) {
+  SLUICE_DETAIL_COLD Merger(RunSpan runs, KeyRange range, std::size_t memory, const StopFlag& stop)
+      : skip_(shared_prefix(runs, range)) {
     std::size_t least = 0;
     for (const auto& run : runs) least += run->file ? run->largest_block : 0;
     const std::size_t spare = (memory - std::min(memory, least)) / std::max<std::size_t>(runs.size(), 1);
@@ -73,7 +74,8 @@ class Merger {
   SLUICE_DETAIL_INLINE Rank rank_of(std::size_t cursor) const {
     const Bytes key = cursors_[cursor].entry().key;
     const std::uint64_t goes_on = key.size() > skip_ + 14 ? kLongKey : 0;
-    return {ordered_word(key, skip_), (ordered_word(key, skip_ + 8) & ~(kLongKey | kCursorMask)) | goes_on | cursor};
+    return {ordered_word(key, skip_),
+            (ordered_word(key, skip_ + 8) & ~(kLongKey | kCursorMask)) | goes_on | cursor};
   }
 
   SLUICE_DETAIL_INLINE static bool numerically_before(Rank a, Rank b) {
@@ -106,7 +108,8 @@ class Merger {
     Rank* losers = losers_.data();
     for (std::size_t node = (leaves_ + cursor) / 2; node != 0; node /= 2) {
       const Rank other = losers[node];
-      const std::uint64_t beaten = -static_cast<std::uint64_t>(LongKey ? before(other, rank) : numerically_before(other, rank));
+      const std::uint64_t beaten =
+          -static_cast<std::uint64_t>(LongKey ? before(other, rank) : numerically_before(other, rank));
       const std::uint64_t high = (other.high ^ rank.high) & beaten;
       const std::uint64_t low = (other.low ^ rank.low) & beaten;
       losers[node] = {other.high ^ high, other.low ^ low};

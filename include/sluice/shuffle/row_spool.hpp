@@ -11,7 +11,8 @@ namespace sluice::detail {
 /// The values of one group, readable many times. They spill when they outgrow their memory.
 class RowSpool final : public GroupCursor {
  public:
-  RowSpool(RunStore& store, Worker& worker, std::size_t memory) : store_(store), worker_(worker), limit_(std::min(memory / 3, 64 * kMiB)) {}
+  RowSpool(RunStore& store, Worker& worker, std::size_t memory)
+      : store_(store), worker_(worker), limit_(std::min(memory / 3, 64 * kMiB)) {}
 
   SLUICE_DETAIL_INLINE void clear() {
     held_.clear();
@@ -22,7 +23,8 @@ class RowSpool final : public GroupCursor {
   }
 
   SLUICE_DETAIL_INLINE void add(Bytes padded) {
-    if (held_.size() > limit_) [[unlikely]] spill();
+    if (held_.size() > limit_) [[unlikely]]
+      spill();
     held_.put(static_cast<std::uint32_t>(padded.size()));
     held_.append_padded(padded);
   }
@@ -30,7 +32,8 @@ class RowSpool final : public GroupCursor {
   /// Makes `next` start from the first value.
   SLUICE_DETAIL_INLINE void rewind() {
     read_ = 0;
-    if (spilled_.empty()) [[likely]] return;
+    if (spilled_.empty()) [[likely]]
+      return;
     cursor_.reset();
     next_run_ = 0;
   }
@@ -53,7 +56,8 @@ class RowSpool final : public GroupCursor {
 
   [[gnu::noinline]] void spill() {
     std::uint64_t plain_bytes = 0;
-    for (std::size_t offset = 0; offset != held_.size();) plain_bytes += stored_size(0, take_held(offset).size());
+    for (std::size_t offset = 0; offset != held_.size();)
+      plain_bytes += stored_size(0, take_held(offset).size());
     RunWriter writer(store_, worker_, plain_bytes, staging_);
     for (std::size_t offset = 0; offset != held_.size();) writer.add({kNoBytes, take_held(offset)});
     spilled_.push_back(writer.finish());

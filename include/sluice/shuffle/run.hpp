@@ -28,7 +28,9 @@ inline constexpr std::size_t kSameKeyHeader = 3;
 inline constexpr std::size_t kNarrowHeader = 5;
 inline constexpr std::size_t kWideHeader = 17;
 
-inline std::uint32_t block_checksum(Bytes payload) { return static_cast<std::uint32_t>(hash_bytes(payload) >> 32); }
+inline std::uint32_t block_checksum(Bytes payload) {
+  return static_cast<std::uint32_t>(hash_bytes(payload) >> 32);
+}
 
 SLUICE_DETAIL_INLINE bool is_narrow(std::size_t key_size, std::size_t value_size) {
   return key_size < kSameKey && value_size <= 0xffff;
@@ -121,6 +123,8 @@ struct Run : Interface {
   std::string mark_keys;
 
   Lease lease;
+  /// On `cached_memory()`, once the run outlives its job.
+  Lease cache_lease;
   Pages memory;
   /// Null for a run in memory.
   std::shared_ptr<SpillFile> file;
@@ -137,7 +141,8 @@ struct RunStore {
         disk(run),
         block_bytes(run.config.internals.operator_bytes == 0
                         ? kBlockBytes
-                        : std::clamp<std::size_t>(run.config.internals.operator_bytes / 8, 16, kBlockBytes)) {}
+                        : std::clamp<std::size_t>(run.config.internals.operator_bytes / 8, 16, kBlockBytes)) {
+  }
 
   MemoryPool memory;
   SpillSpace disk;

@@ -1,14 +1,10 @@
 #pragma once
 
-#include <limits>
-
 #include "sluice/shuffle/exchange.hpp"
 #include "sluice/shuffle/key_sort.hpp"
 #include "sluice/shuffle/run_writer.hpp"
 
 namespace sluice::detail {
-
-inline constexpr std::uint64_t kKeepAll = std::numeric_limits<std::uint64_t>::max();
 
 /// Where one worker's entries go.
 struct ExchangeInlet {
@@ -23,21 +19,25 @@ struct ExchangeInlet {
 /// Takes entries in any order, and gives the exchange sorted runs small enough to be sorted in the cache.
 class RunBuilder {
  public:
-  /// With `keep`, keys have a Section byte, and a run holds only that many entries of each section of a group.
+  /// A run holds only the first `keep` entries of each group.
   RunBuilder(const ExchangeInlet& inlet, std::size_t memory, std::uint64_t keep = kKeepAll)
       : inlet_(inlet), memory_(memory), keep_(keep) {}
 
   /// Adds an entry, and returns the padded place where the caller writes its key and then its value.
-  SLUICE_DETAIL_INLINE char* add(std::size_t key_size, std::size_t value_size, std::size_t group_size, std::size_t part_size) {
+  SLUICE_DETAIL_INLINE char* add(std::size_t key_size, std::size_t value_size, std::size_t group_size,
+                                 std::size_t part_size) {
     const std::size_t size = sizeof(Header) + key_size + value_size;
-    if (count_ == item_capacity_ || size > arena_.size() - used_ || size > inlet_.worker.run.limits.max_record) [[unlikely]] {
+    if (count_ == item_capacity_ || size > arena_.size() - used_ ||
+        size > inlet_.worker.run.limits.max_record) [[unlikely]] {
       make_room(key_size, value_size);
     }
     char* at = arena_.data() + used_;
-    items_.as<SortItem>()[count_++] = {0, static_cast<std::uint32_t>(used_ + sizeof(Header)), static_cast<std::uint32_t>(key_size)};
+    items_.as<SortItem>()[count_++] = {0, static_cast<std::uint32_t>(used_ + sizeof(Header)),
+                                       static_cast<std::uint32_t>(key_size)};
     used_ += size;
     plain_bytes_ += stored_size(key_size, value_size);
-    store(at, Header{static_cast<std::uint32_t>(value_size), static_cast<std::uint32_t>(group_size), static_cast<std::uint32_t>(part_size)});
+    store(at, Header{static_cast<std::uint32_t>(value_size), static_cast<std::uint32_t>(group_size),
+                     static_cast<std::uint32_t>(part_size)});
     return at + sizeof(Header);
   }
 
@@ -58,8 +58,6 @@ class RunBuilder {
     }
     auto run = writer.finish();
     run->origin = {inlet_.lane, inlet_.worker.task, runs_++};
-    inlet_.worker.totals.rows_shuffled += run->entries;
-    inlet_.worker.totals.bytes_shuffled += run->bytes;
     inlet_.exchange.add(std::move(run), inlet_.worker.run.limits.memory / 64);
     count_ = used_ = plain_bytes_ = 0;
     if (arena_.size() > std::max(memory_, kUsualRecord)) arena_ = Pages();
@@ -77,19 +75,19 @@ class RunBuilder {
   SLUICE_DETAIL_INLINE Entry entry_of(const SortItem& item) const {
     const char* key = arena_.data() + item.key_at;
     const auto header = load<Header>(key - sizeof(Header));
-    return {{key, item.key_size}, {key + item.key_size, header.value_size}, header.part_size, header.group_size};
+    return {
+        {key, item.key_size}, {key + item.key_size, header.value_size}, header.part_size, header.group_size};
   }
 
   void drop_surplus(SortItem* items) {
     const std::size_t count = std::exchange(count_, 0);
     plain_bytes_ = 0;
-    Bytes section;
+    Bytes group = entry_of(items[0]).group();
     std::uint64_t seen = 0;
     for (std::size_t i = 0; i < count; ++i) {
       const Entry entry = entry_of(items[i]);
-      const Bytes own(entry.key.data(), entry.group_size + 1);
-      seen = equal_padded(own, section) ? seen + 1 : 1;
-      section = own;
+      seen = equal_padded(entry.group(), group) ? seen + 1 : 1;
+      group = entry.group();
       if (seen > keep_) continue;
       items[count_++] = items[i];
       plain_bytes_ += stored_size(entry.key.size(), entry.value.size());
@@ -107,7 +105,9 @@ class RunBuilder {
     // The stored form of a record within the limit may be somewhat longer than the limit.
     const Limits& limits = inlet_.worker.run.limits;
     if (std::max(key_size, value_size) > limits.max_record + limits.max_record / 8 + kKiB) {
-      fail_too_large(text({"a record or state of ", size_text(std::max(key_size, value_size)), " at ", inlet_.title}), limits);
+      fail_too_large(
+          text({"a record or state of ", size_text(std::max(key_size, value_size)), " at ", inlet_.title}),
+          limits);
     }
     const std::size_t size = sizeof(Header) + key_size + value_size;
     if (count_ < item_capacity_ && size <= arena_.size() - used_) return;

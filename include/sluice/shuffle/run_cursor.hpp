@@ -9,26 +9,37 @@ class RunCursor {
  public:
   /// `number` is the run's place among those that the cuts refer to. A run on disk is read through a window
   /// of about `window` bytes.
-  SLUICE_DETAIL_COLD RunCursor(const Run& run, std::size_t number, KeyRange range, std::size_t window, const StopFlag& stop)
-      : run_(&run), number_(number), range_(range), stop_(&stop), stop_offset_(run.bytes), unchecked_until_(run.bytes) {
-    if (range.first != nullptr) next_block_ = run.marks[std::max<std::size_t>(marks_before(*range.first), 1) - 1].offset;
+  SLUICE_DETAIL_COLD RunCursor(const Run& run, std::size_t number, KeyRange range, std::size_t window,
+                               const StopFlag& stop)
+      : run_(&run),
+        number_(number),
+        range_(range),
+        stop_(&stop),
+        stop_offset_(run.bytes),
+        unchecked_until_(run.bytes) {
+    if (range.first != nullptr)
+      next_block_ = run.marks[std::max<std::size_t>(marks_before(*range.first), 1) - 1].offset;
     if (range.last != nullptr) {
       const std::size_t marks = marks_before(*range.last);
       unchecked_until_ = marks == 0 ? 0 : run.marks[marks - 1].offset;
       if (marks < run.marks.size()) stop_offset_ = run.marks[marks].offset;
     }
-    window_size_ = std::min<std::uint64_t>(std::max(window, run.largest_block), stop_offset_ - std::min(stop_offset_, next_block_));
+    window_size_ = std::min<std::uint64_t>(std::max(window, run.largest_block),
+                                           stop_offset_ - std::min(stop_offset_, next_block_));
   }
 
   /// Padded, and valid until the next `advance`.
   const Entry& entry() const { return entry_; }
 
   /// Whether the next entry is known to have the key of this one.
-  SLUICE_DETAIL_INLINE bool next_has_same_key() const { return at_ != end_ && static_cast<unsigned char>(*at_) == kSameKey; }
+  SLUICE_DETAIL_INLINE bool next_has_same_key() const {
+    return at_ != end_ && static_cast<unsigned char>(*at_) == kSameKey;
+  }
 
   /// Moves to the next entry, or at first to the first. False at the end.
   SLUICE_DETAIL_INLINE bool advance() {
-    if (at_ == end_ && !load_block()) [[unlikely]] return false;
+    if (at_ == end_ && !load_block()) [[unlikely]]
+      return false;
     at_ = read_entry(at_, entry_);
     // A merge reads more streams than the hardware prefetcher follows.
     __builtin_prefetch(at_ + 128);
@@ -41,8 +52,11 @@ class RunCursor {
 
  private:
   std::size_t marks_before(const Cut& cut) const {
-    const auto before = [&](const Mark& mark) { return cut.follows(run_->key_of(mark), number_, mark.offset); };
-    return static_cast<std::size_t>(std::partition_point(run_->marks.begin(), run_->marks.end(), before) - run_->marks.begin());
+    const auto before = [&](const Mark& mark) {
+      return cut.follows(run_->key_of(mark), number_, mark.offset);
+    };
+    return static_cast<std::size_t>(std::partition_point(run_->marks.begin(), run_->marks.end(), before) -
+                                    run_->marks.begin());
   }
 
   [[gnu::noinline]] bool load_block() {
@@ -96,7 +110,8 @@ class RunCursor {
 
   bool holds_block(std::uint64_t offset) const {
     return offset + kBlockHeader <= window_end_ &&
-           offset + kBlockHeader + load<std::uint32_t>(window_.data() + (offset - window_start_)) <= window_end_;
+           offset + kBlockHeader + load<std::uint32_t>(window_.data() + (offset - window_start_)) <=
+               window_end_;
   }
 
   [[noreturn]] void fail_damaged() const {

@@ -8,9 +8,13 @@ namespace sluice::detail {
 /// Writes entries, given in order, as one run: to memory if the pool has room for it, and else to disk.
 class RunWriter {
  public:
-  /// `plain_bytes` is at least the sum of `stored_size` over the entries to come. `staging` is a buffer to reuse.
+  /// `plain_bytes` is at least the sum of `stored_size` over the entries to come. `staging` is a buffer to
+  /// reuse.
   SLUICE_DETAIL_COLD RunWriter(RunStore& store, Worker& worker, std::uint64_t plain_bytes, Buffer& staging)
-      : worker_(worker), staging_(staging), block_bytes_(store.block_bytes), flush_bytes_(flush_size(worker)) {
+      : worker_(worker),
+        staging_(staging),
+        block_bytes_(store.block_bytes),
+        flush_bytes_(flush_size(worker)) {
     // Of two blocks in a row at least one is full, since only a large entry ends a block early.
     const std::uint64_t most = plain_bytes + 2 * (plain_bytes / block_bytes_ + 1) * kBlockHeader;
     run_->seat = worker.index;
@@ -31,7 +35,8 @@ class RunWriter {
     const std::size_t size = stored_size(entry.key.size(), entry.value.size());
     ++entries_;
     plain_bytes_ += size;
-    if (at_ >= block_limit_ || size > block_bytes_) [[unlikely]] start_block(entry, size);
+    if (at_ >= block_limit_ || size > block_bytes_) [[unlikely]]
+      start_block(entry, size);
     const auto value_size = static_cast<std::uint64_t>(entry.value.size());
     char* at = at_;
     if (!is_narrow(entry.key.size(), value_size)) [[unlikely]] {
@@ -91,7 +96,8 @@ class RunWriter {
     worker_.run.stop.check();
     const std::size_t needed = std::max(size, 2 * block_bytes_) + kBlockHeader;
     if (block_ != nullptr) end_block();
-    if (run_->file && (static_cast<std::size_t>(at_ - start_) >= flush_bytes_ || needed > static_cast<std::size_t>(limit_ - at_))) {
+    if (run_->file && (static_cast<std::size_t>(at_ - start_) >= flush_bytes_ ||
+                       needed > static_cast<std::size_t>(limit_ - at_))) {
       write_out();
       stage(needed);
     }
@@ -107,7 +113,9 @@ class RunWriter {
       run_->thin_marks();
       mark_stride_ *= 2;
     }
-    const auto cut = [](std::size_t size) { return static_cast<std::uint8_t>(std::min(size, Mark::kMaxKey)); };
+    const auto cut = [](std::size_t size) {
+      return static_cast<std::uint8_t>(std::min(size, Mark::kMaxKey));
+    };
     run_->marks.push_back({run_->bytes + static_cast<std::uint64_t>(at_ - start_),
                            static_cast<std::uint32_t>(run_->mark_keys.size()), cut(first.key.size()),
                            cut(first.group_size), cut(first.part_size)});

@@ -22,7 +22,9 @@ class SpillFile {
   const std::string& place() const { return place_; }
 
   /// The start of a new range. What is never written of it takes no disk.
-  std::uint64_t reserve(std::uint64_t bytes) { return end_.fetch_add((bytes + kAlignment - 1) / kAlignment * kAlignment); }
+  std::uint64_t reserve(std::uint64_t bytes) {
+    return end_.fetch_add((bytes + kAlignment - 1) / kAlignment * kAlignment);
+  }
 
   /// Counts bytes about to be written, and returns the total of the job.
   std::uint64_t charge(std::uint64_t bytes) { return *usage_ += bytes; }
@@ -74,7 +76,8 @@ class SpillSpace : public Interface {
     auto file = files_[worker.index].lock();
     if (!file) {
       const std::string& folder = run_.config.temp_dir;
-      file = std::make_shared<SpillFile>(run_.storage.create_scratch(), usage_, folder.empty() ? "the temp folder" : folder);
+      file = std::make_shared<SpillFile>(run_.storage.create_scratch(), usage_,
+                                         folder.empty() ? "the temp folder" : folder);
       files_[worker.index] = file;
     }
     file->reclaim(run_.config.max_spill != 0 ? 0 : 256 * kMiB);

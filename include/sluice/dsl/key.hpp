@@ -1,0 +1,191 @@
+#pragma once
+
+// A pipeline's key, and the encoders that turn selectors into key bytes.
+
+#include "sluice/dsl/selector.hpp"
+#include "sluice/plan/job.hpp"
+#include "sluice/plan/steps.hpp"
+#include "sluice/record/text.hpp"
+
+namespace sluice {
+
+template <class T, class Key, bool Parted>
+class Pipeline;
+
+namespace detail {
+
+/// The selectors of a key. They are held by pointer, so that a pipeline can be assigned even if they cannot.
+template <class... Selectors>
+class KeyBy {
+ public:
+  static constexpr std::size_t kSize = sizeof...(Selectors);
+
+  KeyBy() = default;
+  KeyBy(std::tuple<Selectors...> selectors, KeyIds selector_ids)
+      : ids(std::move(selector_ids)), held_(share<Interface>(new Held(std::move(selectors)))) {}
+
+  std::tuple<Selectors...> selectors() const {
+    if constexpr (kSize == 0) {
+      return {};
+    } else {
+      return static_cast<const Held&>(*held_).selectors;
+    }
+  }
+
+  /// The key as a group step leaves it.
+  KeyBy without_order() const {
+    KeyBy key = *this;
+    key.within = nullptr;
+    return key;
+  }
+
+  KeyIds ids;
+  /// What `sort_within` said, if anything.
+  EncoderPtr within;
+
+ private:
+  struct Held final : Interface {
+    explicit Held(std::tuple<Selectors...> given) : selectors(std::move(given)) {}
+    std::tuple<Selectors...> selectors;
+  };
+
+  std::shared_ptr<const Interface> held_;
+};
+using NoKey = KeyBy<>;
+
+/// Selects the row itself.
+struct WholeRecord {
+  template <class T>
+  const T& operator()(const T& row) const {
+    return row;
+  }
+};
+
+template <class... Selectors>
+SLUICE_DETAIL_COLD KeyIds ids_of(const std::tuple<Selectors...>& selectors) {
+  return std::apply(
+      [](const Selectors&... each) { return KeyIds{directed<Selectors>(identity_of(each))...}; }, selectors);
+}
+
+/// A value as a person would read it.
+class ValueText {
+ public:
+  std::string take() const { return std::string(out_.view()); }
+
+  template <class T>
+  SLUICE_DETAIL_COLD void operator()(const char* /*name*/, const T& value) {
+    if constexpr (Optional<T>) {
+      value ? (*this)(nullptr, *value) : (*this)(nullptr, std::string("null"));
+    } else if constexpr (Tabular<T>) {
+      read_fields(value, *this);
+    } else if constexpr (Array<T> || Container<T>) {
+      for (const std::ranges::range_value_t<T>& element : value) (*this)(nullptr, element);
+    } else {
+      out_.append(std::exchange(separator_, ", "));
+      if constexpr (TextCell<T>) {
+        format_text(value, out_);
+      } else {
+        out_.put('?');
+      }
+    }
+  }
+
+ private:
+  Buffer out_;
+  Bytes separator_;
+};
+
+/// Reads one part of a key as text.
+template <class Value, bool IsDescending>
+SLUICE_DETAIL_COLD std::optional<std::string> take_key_text(const char*& at) {
+  const auto value = KeyReader<IsDescending>(at).template take<Value>();
+  if (present(value) == nullptr) return std::nullopt;
+  ValueText shown;
+  shown(nullptr, *present(value));
+  return shown.take();
+}
+
+template <class T, class... Selectors>
+class SelectorCodec final : public KeyCodec {
+ public:
+  explicit SelectorCodec(std::tuple<Selectors...> selectors) : selectors_(std::move(selectors)) {}
+
+  void encode(const Batch& batch, Cells& out) const override {
+    out.clear();
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      write(batch.row<T>(i), out.buffer(), std::index_sequence_for<Selectors...>());
+      out.end_cell();
+    }
+  }
+
+  SLUICE_DETAIL_COLD KeyTexts texts(Bytes key) const override {
+    return read_key_texts(key, {take_key_text<Selected<Selectors, T>, kDescends<Selectors>>...});
+  }
+
+ private:
+  template <std::size_t... Index>
+  SLUICE_DETAIL_INLINE void write(const T& row, Buffer& out,
+                                  std::index_sequence<Index...> /*indices*/) const {
+    (KeyWriter<kDescends<Selectors>>(out).write(select_from(std::get<Index>(selectors_), row)), ...);
+  }
+
+  std::tuple<Selectors...> selectors_;
+};
+
+/// Null for no selectors.
+template <class T, class... Selectors>
+SLUICE_DETAIL_COLD KeyCodecPtr key_codec(const std::tuple<Selectors...>& selectors) {
+  if constexpr (sizeof...(Selectors) == 0) {
+    return nullptr;
+  } else {
+    return share<KeyCodec>(new SelectorCodec<T, Selectors...>(selectors));
+  }
+}
+
+/// The codec of a key, or of the whole record if there is none.
+template <class T, class Key>
+KeyCodecPtr key_or_record_codec(const Key& key) {
+  if constexpr (Key::kSize == 0) {
+    return key_codec<T>(std::tuple<WholeRecord>());
+  } else {
+    return key_codec<T>(key.selectors());
+  }
+}
+
+/// Reads a key into the first columns of a row.
+template <bool... IsDescending, class Out, std::size_t... Index>
+SLUICE_DETAIL_INLINE void read_key_columns([[maybe_unused]] const char* at, [[maybe_unused]] Out& row,
+                                           std::index_sequence<Index...> /*indices*/) {
+  (KeyReader<IsDescending>(at).read(detail::get<Index>(row)), ...);
+}
+
+template <class T, class K, bool P, class... Selectors>
+auto key_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& selectors, Where /*where*/) {
+  // A selector that does not fit is refused here, and not at the step that uses the key.
+  static_cast<void>(sizeof(std::tuple<Selected<Selectors, T>...>*));
+  using Key = KeyBy<Selectors...>;
+  return Access::make<Pipeline<T, Key, P>>(Access::node(input), Key(selectors, ids_of(selectors)));
+}
+
+template <class T, class K, bool P, class... Selectors>
+auto sort_within_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& selectors,
+                      Where /*where*/) {
+  K key = Access::key(input);
+  key.within = key_codec<T>(selectors);
+  return Access::make<Pipeline<T, K, P>>(Access::node(input), std::move(key));
+}
+
+/// The pipeline after a step that keeps its records and its key.
+template <class T, class K, bool P>
+Pipeline<T, K, P> followed_by(const Pipeline<T, K, P>& input, NodePtr node) {
+  return Access::make<Pipeline<T, K, P>>(std::move(node), Access::key(input));
+}
+
+/// The pipeline after a step that makes new records.
+template <class T, bool Parted>
+Pipeline<T, NoKey, Parted> unkeyed(NodePtr node) {
+  return Access::make<Pipeline<T, NoKey, Parted>>(std::move(node), NoKey());
+}
+
+}  // namespace detail
+}  // namespace sluice

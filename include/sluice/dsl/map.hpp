@@ -1,0 +1,206 @@
+#pragma once
+
+// The steps that take one record at a time: filter, map, map_with, select and flat_map.
+
+#include "sluice/dsl/emit.hpp"
+#include "sluice/dsl/key.hpp"
+
+namespace sluice::detail {
+
+template <class T, class Predicate>
+class FilterOperator final : public Operator {
+ public:
+  FilterOperator(const Predicate& keep, Worker& worker, Operator& next)
+      : keep_(keep), stop_(worker.run.stop), next_(next) {}
+
+  void push(const Batch& batch) override {
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      stop_.check();
+      rows_[size] = batch.rows[i];
+      if (batch.tags != nullptr) tags_[size] = batch.tags[i];
+      size += static_cast<bool>(select_from(keep_, batch.row<T>(i))) ? 1 : 0;
+    }
+    if (size != 0) next_.push({rows_.data(), batch.tags != nullptr ? tags_.data() : nullptr, size});
+  }
+
+ private:
+  const Predicate& keep_;
+  const StopFlag& stop_;
+  Operator& next_;
+  std::array<const void*, kBatchRows> rows_{};
+  std::array<Tag, kBatchRows> tags_;
+};
+
+/// Runs `body(row, outbox)` on each row. Each worker has its own Body, made from the Setup.
+template <class T, class Out, class Body>
+class RowOperator final : public Operator {
+ public:
+  template <class Setup>
+  RowOperator(const Setup& setup, Worker& worker, Operator& next)
+      : body_{setup}, stop_(worker.run.stop), out_(next) {}
+
+  void push(const Batch& batch) override {
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      stop_.check();
+      if (batch.tags != nullptr) out_.borrow_tag(batch.tags[i]);
+      body_(batch.row<T>(i), out_);
+    }
+    out_.flush();
+  }
+
+  void end_task() override {
+    if constexpr (requires { body_.end_task(); }) body_.end_task();
+  }
+
+ private:
+  Body body_;
+  const StopFlag& stop_;
+  Outbox<Out> out_;
+};
+
+template <class Out, class Body, class T, class K, bool P, class Setup>
+auto row_step(const Pipeline<T, K, P>& input, Label label, Setup setup) {
+  auto kernel = make_kernel<Operator, RowOperator<T, Out, Body>>(std::move(setup));
+  return unkeyed<Out, P>(
+      record_node(std::move(label), Access::node(input), std::move(kernel), Rows::changed));
+}
+
+template <class T, class K, bool P, class Predicate>
+auto filter_step(const Pipeline<T, K, P>& input, Predicate keep, Where where) {
+  auto kernel = make_kernel<Operator, FilterOperator<T, Predicate>>(std::move(keep));
+  return followed_by(input,
+                     record_node({"filter", where}, Access::node(input), std::move(kernel), Rows::same));
+}
+
+template <class Function>
+struct MapBody {
+  const Function& function;
+
+  template <class T, class Out>
+  SLUICE_DETAIL_INLINE void operator()(const T& row, Outbox<Out>& out) const {
+    assign(out.slot(), select_from(function, row));
+    out.commit();
+  }
+};
+
+template <class T, class K, bool P, class Function>
+auto map_step(const Pipeline<T, K, P>& input, Function function, Where where) {
+  return row_step<Selected<Function, T>, MapBody<Function>>(input, {"map", where}, std::move(function));
+}
+
+template <class MakeState, class Function>
+struct MapWithBody {
+  using State = std::decay_t<std::invoke_result_t<const MakeState&>>;
+  /// Lets a state that cannot be moved be made in place.
+  struct Holder {
+    State state;
+  };
+
+  const std::pair<MakeState, Function>& functions;
+  std::unique_ptr<Holder> holder{};
+
+  template <class T, class Out>
+  SLUICE_DETAIL_INLINE void operator()(const T& row, Outbox<Out>& out) {
+    if (!holder) [[unlikely]]
+      holder.reset(new Holder{functions.first()});
+    assign(out.slot(), functions.second(holder->state, row));
+    out.commit();
+  }
+  void end_task() { holder.reset(); }
+};
+
+template <class T, class K, bool P, class MakeState, class Function>
+auto map_with_step(const Pipeline<T, K, P>& input, MakeState make_state, Function function, Where where) {
+  using Body = MapWithBody<MakeState, Function>;
+  using Out = Owned<std::invoke_result_t<const Function&, typename Body::State&, const T&>>;
+  return row_step<Out, Body>(input, {"map_with", where},
+                             std::pair(std::move(make_state), std::move(function)));
+}
+
+template <class... Selectors>
+struct SelectBody {
+  const std::tuple<Selectors...>& selectors;
+
+  template <class T, class Out>
+  SLUICE_DETAIL_INLINE void operator()(const T& row, Outbox<Out>& out) const {
+    fill(row, out.slot(), std::index_sequence_for<Selectors...>());
+    out.commit();
+  }
+
+  template <class T, class Out, std::size_t... Index>
+  SLUICE_DETAIL_INLINE void fill(const T& row, Out& slot, std::index_sequence<Index...> /*indices*/) const {
+    (assign(detail::get<Index>(slot), select_from(std::get<Index>(selectors), row)), ...);
+  }
+};
+
+template <class T, class K, bool P, class... Selectors>
+auto select_step(const Pipeline<T, K, P>& input, std::tuple<Selectors...> selectors, Where where) {
+  using Out = Row<Column<NameOf<Selectors>, Selected<Selectors, T>>...>;
+  return row_step<Out, SelectBody<Selectors...>>(input, {"select", where}, std::move(selectors));
+}
+
+template <class Out, class T>
+SLUICE_DETAIL_INLINE Emit<Out> emitter_for(const T& row, Outbox<Out>& out) {
+  if constexpr (String<T>) {
+    return Emit<Out>(out, &row);
+  } else {
+    return Emit<Out>(out);
+  }
+}
+
+template <class Function>
+struct EmittingBody {
+  const Function& function;
+
+  template <class T, class Out>
+  SLUICE_DETAIL_INLINE void operator()(const T& row, Outbox<Out>& out) const {
+    Emit<Out> emit = emitter_for(row, out);
+    function(row, emit);
+  }
+};
+
+template <class Function>
+struct FlatteningBody {
+  const Function& function;
+
+  template <class T, class Out>
+  SLUICE_DETAIL_INLINE void operator()(const T& row, Outbox<Out>& out) const {
+    const Emit<Out> emit = emitter_for(row, out);
+    auto&& results = select_from(function, row);
+    if constexpr (Optional<std::decay_t<decltype(results)>>) {
+      if (results) emit(*std::forward<decltype(results)>(results));
+    } else if constexpr (std::ranges::input_range<decltype(results)>) {
+      for (auto&& result : results) emit(std::forward<decltype(result)>(result));
+    }
+  }
+};
+
+/// What the optional or the range holds.
+template <class Result>
+auto flattened_type() {
+  if constexpr (Optional<std::decay_t<Result>>) {
+    return std::type_identity<Owned<Plain<std::decay_t<Result>>>>();
+  } else if constexpr (std::ranges::input_range<Result&>) {
+    return std::type_identity<Owned<std::ranges::range_value_t<Result&>>>();
+  } else {
+    if constexpr (!std::same_as<Result, Mistake>) refuse<Result, void, Refusal::not_a_range>();
+    return std::type_identity<Mistake>();
+  }
+}
+
+/// `Out` is void when the function returns its results.
+template <class Out, class T, class K, bool P, class Function>
+auto flat_map_step(const Pipeline<T, K, P>& input, Function function, Where where) {
+  if constexpr (std::is_void_v<Out>) {
+    using Flat =
+        typename decltype(flattened_type<decltype(select_from(function, std::declval<const T&>()))>())::type;
+    return row_step<Flat, FlatteningBody<Function>>(input, {"flat_map", where}, std::move(function));
+  } else if constexpr (std::invocable<const Function&, const T&, Emit<Out>&>) {
+    return row_step<Out, EmittingBody<Function>>(input, {"flat_map", where}, std::move(function));
+  } else {
+    return row_step<Out, FlatteningBody<Function>>(input, {"flat_map", where}, std::move(function));
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+// The compile errors that a step gives. A failed check goes on with a stand-in value, so that its sentence is
+// not buried under the errors that would follow.
+
+#include "sluice/record/traits.hpp"
+
+namespace sluice::detail {
+
+/// The stand-in. It can be stored, written, and compared with any key.
+enum class Mistake : std::uint8_t {};
+
+enum class Refusal : std::uint8_t {
+  not_callable,
+  missing_field,
+  ambiguous_field,
+  not_joined,
+  join_without_key,
+  key_sizes,
+  key_types,
+  outer_join_in_parts,
+  second_partition,
+  part_type,
+  part_number,
+  unique_without_key,
+  not_a_range,
+  not_an_aggregator,
+  not_a_number,
+  not_ordered,
+  concat_types,
+};
+
+/// `What` and `On` are there for the compiler to show beside the sentence.
+template <class What, class On, Refusal Why>
+constexpr Mistake refuse() {
+  static_assert(Why != Refusal::not_callable,
+                "This function or selector cannot be called, as const, with the pipeline's rows.");
+  static_assert(Why != Refusal::missing_field, "The record has no field of this name.");
+  static_assert(Why != Refusal::ambiguous_field,
+                "Both sides of the join have a field of this name; pick one with left(name) or right(name).");
+  static_assert(Why != Refusal::not_joined,
+                "left(...) and right(...) select from the rows of a join, and these rows are not joined.");
+  static_assert(Why != Refusal::join_without_key,
+                "A join needs a key; call .key(...) on its left side first.");
+  static_assert(Why != Refusal::key_sizes,
+                "The keys of the two sides cannot be compared, as they have different numbers of parts.");
+  static_assert(Why != Refusal::key_types,
+                "The keys of the two sides cannot be compared, as their types differ.");
+  static_assert(
+      Why != Refusal::outer_join_in_parts,
+      "A right join, a full join or a cogroup cannot follow partition, as a lone right row has no part.");
+  static_assert(Why != Refusal::second_partition,
+                "These rows are partitioned already, and a row's part never changes.");
+  static_assert(Why != Refusal::part_type,
+                "A partition value names a folder, so it must be one number, string or date.");
+  static_assert(Why != Refusal::part_number, "The function of partition(n, f) must return an integer.");
+  static_assert(Why != Refusal::unique_without_key, "expect_unique needs a key; call .key(...) first.");
+  static_assert(
+      Why != Refusal::not_a_range,
+      "The function of flat_map must return an optional or a range; to emit rows, write flat_map<T>.");
+  static_assert(Why != Refusal::not_an_aggregator,
+                "Each argument of aggregate must be an aggregator, such as agg::count() or agg::sum(field).");
+  static_assert(Why != Refusal::not_a_number, "agg::sum and agg::mean need a number or a Decimal.");
+  static_assert(Why != Refusal::not_ordered,
+                "agg::min and agg::max need values that can be compared with <.");
+  static_assert(Why != Refusal::concat_types, "The pipelines of a concat must have the same record type.");
+  return {};
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,237 @@
+#pragma once
+
+// Selectors: anything that takes a value from a row.
+
+#include <atomic>
+
+#include "sluice/base/message.hpp"
+#include "sluice/dsl/common_key.hpp"
+#include "sluice/record/joined.hpp"
+#include "sluice/record/row.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SLUICE_DETAIL_FIELD(name)                                             \
+  struct SluiceName_##name {                                                  \
+    static constexpr const char* text = #name;                                \
+    template <class SluiceValue>                                              \
+    struct Member {                                                           \
+      SluiceValue name{};                                                     \
+      static constexpr auto kSluicePointer = &Member::name;                   \
+    };                                                                        \
+    template <class SluiceRecord>                                             \
+    static constexpr auto sluice_member_of(const SluiceRecord& sluice_record) \
+        -> decltype((sluice_record.name)) {                                   \
+      return sluice_record.name;                                              \
+    }                                                                         \
+  };                                                                          \
+  [[maybe_unused]] inline constexpr ::sluice::detail::Field<SluiceName_##name> name{};
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// In any namespace: declares selectors that read the members of these names from any record that has them.
+#define SLUICE_FIELDS(...) SLUICE_DETAIL_EACH(SLUICE_DETAIL_FIELD, __VA_ARGS__) static_assert(true)
+
+namespace sluice {
+namespace detail {
+
+/// Calls a selector or any other function of a row. After a failed check it gives a Mistake, so that the
+/// check's message is the only one.
+template <class Selector, class T>
+SLUICE_DETAIL_INLINE decltype(auto) select_from(const Selector& selector, const T& row) {
+  if constexpr (std::is_member_object_pointer_v<Selector> && requires { row.*selector; }) {
+    return (row.*selector);
+  } else if constexpr (std::is_member_function_pointer_v<Selector> && requires { (row.*selector)(); }) {
+    return (row.*selector)();
+  } else if constexpr (requires { selector(row); }) {
+    return selector(row);
+  } else {
+    return refuse<Selector, T, Refusal::not_callable>();
+  }
+}
+
+/// The type in which a selector's value is kept.
+template <class Selector, class T>
+using Selected = Owned<decltype(select_from(std::declval<const Selector&>(), std::declval<const T&>()))>;
+
+/// A selector or an aggregator that has been given a name.
+template <class GivenName, class Inner>
+struct Named {
+  using SluiceName = GivenName;
+  Inner inner;
+
+  template <class T>
+  SLUICE_DETAIL_INLINE decltype(auto) operator()(const T& row) const {
+    return select_from(inner, row);
+  }
+};
+
+template <class Selector>
+struct NameOfSelector {
+  using type = Unnamed;
+};
+template <class Selector>
+  requires requires { typename Selector::SluiceName; }
+struct NameOfSelector<Selector> {
+  using type = typename Selector::SluiceName;
+};
+template <class Selector>
+using NameOf = typename NameOfSelector<Selector>::type;
+
+template <class A, class B>
+concept SameName = !std::same_as<A, Unnamed> && !std::same_as<B, Unnamed> && Bytes(A::text) == Bytes(B::text);
+
+template <class Inner>
+struct Descending {
+  using SluiceName = NameOf<Inner>;
+  Inner inner;
+
+  template <class T>
+  SLUICE_DETAIL_INLINE decltype(auto) operator()(const T& row) const {
+    return select_from(inner, row);
+  }
+};
+
+template <class Selector>
+inline constexpr bool kDescends = false;
+template <class Inner>
+inline constexpr bool kDescends<Descending<Inner>> = !kDescends<Inner>;
+template <class Name, class Inner>
+inline constexpr bool kDescends<Named<Name, Inner>> = kDescends<Inner>;
+
+/// Selects from one side of a joined row. An outer side gives an optional.
+template <class Selector, class Side>
+SLUICE_DETAIL_INLINE decltype(auto) select_from_side(const Selector& selector, const Side& side) {
+  if constexpr (Optional<Side>) {
+    using Value = Nullable<Selected<Selector, Plain<Side>>>;
+    return side ? convert<Value>(select_from(selector, *side)) : Value();
+  } else {
+    return select_from(selector, side);
+  }
+}
+
+template <class Name, class T>
+concept HasMember = requires(const T& record) { Name::sluice_member_of(record); };
+
+template <class Name, class T>
+inline constexpr bool kHasField = HasMember<Name, T>;
+template <class Name, class Left, class Right, class... SharedKeys>
+inline constexpr bool kHasField<Name, Joined<Left, Right, SharedKeys...>> =
+    HasMember<Name, Joined<Left, Right, SharedKeys...>> || kHasField<Name, Plain<Left>> ||
+    kHasField<Name, Plain<Right>>;
+
+template <class Name, class T>
+inline constexpr bool kIsSharedKey = false;
+template <class Name, class Left, class Right, class... SharedKeys>
+inline constexpr bool kIsSharedKey<Name, Joined<Left, Right, SharedKeys...>> =
+    (SameName<Name, SharedKeys> || ...);
+
+/// A part of a join's key, from whichever side the row has.
+template <class LeftSelector, class RightSelector, class T>
+SLUICE_DETAIL_INLINE decltype(auto) select_from_either(const LeftSelector& left, const RightSelector& right,
+                                                       const T& row) {
+  using Left = decltype(row.left);
+  if constexpr (Optional<Left>) {
+    using Value =
+        CommonKey<Selected<LeftSelector, Plain<Left>>, Selected<RightSelector, Plain<decltype(row.right)>>>;
+    return row.left ? convert<Value>(select_from(left, *row.left))
+                    : convert<Value>(select_from(right, *present(row.right)));
+  } else {
+    return select_from(left, row.left);
+  }
+}
+
+/// What SLUICE_FIELDS declares.
+template <class Name>
+struct Field {
+  using SluiceName = Name;
+
+  template <class T>
+  SLUICE_DETAIL_INLINE decltype(auto) operator()(const T& row) const {
+    if constexpr (HasMember<Name, T>) {
+      return Name::sluice_member_of(row);
+    } else if constexpr (!kHasField<Name, T>) {
+      return refuse<Name, T, Refusal::missing_field>();
+    } else if constexpr (kIsSharedKey<Name, T>) {
+      return select_from_either(*this, *this, row);
+    } else if constexpr (!kHasField<Name, Plain<decltype(row.right)>>) {
+      return select_from_side(*this, row.left);
+    } else if constexpr (!kHasField<Name, Plain<decltype(row.left)>>) {
+      return select_from_side(*this, row.right);
+    } else {
+      return refuse<Name, T, Refusal::ambiguous_field>();
+    }
+  }
+
+  /// `name = selector` and `name = aggregator`.
+  template <std::copy_constructible Inner>
+  constexpr Named<Name, Inner> operator=(Inner inner) const {  // NOLINT(misc-unconventional-assign-operator)
+    return {std::move(inner)};
+  }
+};
+
+template <bool IsLeft, class Inner>
+struct OneSide {
+  using SluiceName = NameOf<Inner>;
+  Inner inner;
+
+  template <class T>
+  SLUICE_DETAIL_INLINE decltype(auto) operator()(const T& row) const {
+    if constexpr (!JoinedRow<T>) {
+      return refuse<Inner, T, Refusal::not_joined>();
+    } else if constexpr (IsLeft) {
+      return select_from_side(inner, row.left);
+    } else {
+      return select_from_side(inner, row.right);
+    }
+  }
+};
+template <bool IsLeft, class Inner>
+inline constexpr bool kDescends<OneSide<IsLeft, Inner>> = kDescends<Inner>;
+
+SLUICE_DETAIL_COLD inline std::string unique_selector_id() {
+  static std::atomic<std::uint64_t> next{0};
+  return text({"#", next++});
+}
+
+/// Selectors with the same identity give the same value on the same row.
+template <class Selector>
+SLUICE_DETAIL_COLD std::string identity_of(const Selector& selector) {
+  if constexpr (kIsA<Selector, Field>) {
+    return NameOf<Selector>::text;
+  } else if constexpr (kIsA<Selector, Named> || kIsA<Selector, Descending>) {
+    return identity_of(selector.inner);
+  } else if constexpr (std::is_empty_v<Selector> || std::is_scalar_v<Selector>) {
+    const Bytes value(reinterpret_cast<const char*>(&selector),
+                      std::is_empty_v<Selector> ? 0 : sizeof(Selector));
+    return text({"@", reinterpret_cast<std::uintptr_t>(&type_token<Selector>), " ", value});
+  } else {
+    return unique_selector_id();
+  }
+}
+
+/// An entry of KeyIds, for a value of this identity in this selector's direction.
+template <class Selector>
+SLUICE_DETAIL_COLD std::string directed(Bytes identity) {
+  return text({kDescends<Selector> ? "-" : "", identity});
+}
+
+}  // namespace detail
+
+/// Reverses the order of a selector. Nulls stay last.
+template <std::copy_constructible Selector>
+constexpr detail::Descending<Selector> desc(Selector selector) {
+  return {std::move(selector)};
+}
+
+/// Selects from the left side of a joined row, and keeps the selector's name.
+template <std::copy_constructible Selector>
+constexpr detail::OneSide<true, Selector> left(Selector selector) {
+  return {std::move(selector)};
+}
+
+/// Selects from the right side of a joined row, and keeps the selector's name.
+template <std::copy_constructible Selector>
+constexpr detail::OneSide<false, Selector> right(Selector selector) {
+  return {std::move(selector)};
+}
+
+}  // namespace sluice

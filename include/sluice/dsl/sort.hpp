@@ -1,0 +1,43 @@
+#pragma once
+
+// The steps that arrange whole pipelines: sort, limit and cache.
+
+#include "sluice/dsl/key.hpp"
+#include "sluice/dsl/record_codec.hpp"
+
+namespace sluice::detail {
+
+template <class T, class K, bool P, class... Selectors>
+auto sort_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& selectors, Where where) {
+  SortSpec spec;
+  if constexpr (sizeof...(Selectors) != 0) {
+    spec = {key_codec<T>(selectors), ids_of(selectors), record_codec<T>()};
+  } else if constexpr (K::kSize != 0) {
+    spec = {key_or_record_codec<T>(Access::key(input)), Access::key(input).ids, record_codec<T>()};
+  } else if constexpr (String<T> || Integer<T>) {
+    // The key says all that there is to such a record.
+    spec = {key_or_record_codec<T>(NoKey()), {kWholeRecordId}, {nullptr, record_decoder<T, true>()}};
+  } else {
+    spec = {key_or_record_codec<T>(NoKey()), {kWholeRecordId}, record_codec<T>()};
+  }
+  return followed_by(input, sort_node(where, Access::node(input), std::move(spec)));
+}
+
+/// A count of rows, which may come as any integer.
+template <std::integral Count>
+std::uint64_t row_count(Count count, const Label& label) {
+  if (std::cmp_less(count, 0)) fail({label.title(), " needs a count of 0 or more, not ", count});
+  return static_cast<std::uint64_t>(count);
+}
+
+template <class T, class K, bool P>
+auto limit_step(const Pipeline<T, K, P>& input, std::uint64_t count, Where where) {
+  return followed_by(input, limit_node(where, Access::node(input), count, record_codec<T>()));
+}
+
+template <class T, class K, bool P>
+auto cache_step(const Pipeline<T, K, P>& input, Where where) {
+  return followed_by(input, cache_node(where, Access::node(input), record_codec<T>()));
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sluice/plan/job.ipp"
+#include "sluice/plan/steps/cache.ipp"
+#include "sluice/plan/steps/collect.ipp"
+#include "sluice/plan/steps/concat.ipp"
+#include "sluice/plan/steps/feed.ipp"
+#include "sluice/plan/steps/group.ipp"
+#include "sluice/plan/steps/join.ipp"
+#include "sluice/plan/steps/limit.ipp"
+#include "sluice/plan/steps/partition.ipp"
+#include "sluice/plan/steps/record.ipp"
+#include "sluice/plan/steps/sort.ipp"
+#include "sluice/plan/steps/source.ipp"
+#include "sluice/plan/steps/write.ipp"

@@ -1,0 +1,128 @@
+#pragma once
+
+#include "sluice/plan/inlet.hpp"
+
+namespace sluice::detail {
+
+/// The map side of an aggregate. It folds rows into a table of states for as long as that makes them fewer,
+/// and otherwise shuffles each row as a state of its own.
+class CombineInlet final : public Operator {
+ public:
+  static constexpr std::size_t kAppetite = 5;
+
+  SLUICE_DETAIL_COLD CombineInlet(InletState& state, const Combiner& combiner, Worker& worker,
+                                  std::uint64_t lane)
+      : combiner_(combiner),
+        parted_(state.spec.part_in_key),
+        states_own_memory_(combiner.state_type().destroy != nullptr),
+        memory_((kAppetite - 1) * worker.allowance),
+        keys_(state.spec.key),
+        inlet_(state, worker, lane),
+        table_(combiner.state_type(), states_own_memory_ ? memory_ / 2 : memory_, worker.run) {}
+
+  void push(const Batch& batch) override {
+    const Cells& keys = keys_.encode(batch);
+    if (rows_to_bypass_ == 0 && !table_.has_room()) make_room();
+    if (rows_to_bypass_ != 0) {
+      rows_to_bypass_ -= std::min<std::uint64_t>(rows_to_bypass_, batch.size);
+      return inlet_.add(batch, keys);
+    }
+    table_.find_or_add(parted_ ? keys_with_parts(batch, keys, groups_) : keys, found_);
+    try {
+      combiner_.create(found_.states.data(), {found_.fresh.data(), found_.fresh_count});
+    } catch (...) {
+      table_.abandon_states();
+      throw;
+    }
+    const std::size_t weight = combiner_.add(batch, found_.states.data());
+    rows_ += batch.size;
+    if (states_own_memory_) watch_states(batch.size, weight);
+  }
+
+  void finish() override {
+    flush_table();
+    inlet_.finish();
+  }
+
+ private:
+  /// Whether the keys are so many that a full table would still miss most of them. Among n rows drawn from k
+  /// keys, about n * n / 2k repeat an earlier one.
+  bool keys_are_too_many() const {
+    const auto rows = static_cast<double>(rows_);
+    const auto repeats = static_cast<double>(rows_ - table_.size());
+    return rows * rows > 4 * repeats * static_cast<double>(table_.max_size()) &&
+           rows < 1.5 * static_cast<double>(table_.size());
+  }
+
+  SLUICE_DETAIL_COLD void make_room() {
+    constexpr std::size_t fair_sample = 50'000;
+    const bool hopeless = keys_are_too_many();
+    if (!(hopeless && table_.size() > fair_sample) && table_.grow(0)) return;
+    // The data may change, so the table gets another try.
+    if (hopeless) rows_to_bypass_ = 32 * rows_;
+    flush_table();
+    table_.grow(0);
+  }
+
+  /// Measuring the states takes a walk over all of them, so between walks their growth is estimated.
+  void watch_states(std::size_t rows, std::size_t weight) {
+    estimate_ += weight + rows * growth_per_row_;
+    if (estimate_ <= memory_ / 2 && rows_ < 2 * rows_at_walk_) return;
+    std::size_t held = 0;
+    table_.for_each([&](Bytes /*key*/, const void* state) { held += combiner_.heap_bytes_of(state); });
+    growth_per_row_ = 2 * (held - std::min(held, held_at_walk_)) / (rows_ - rows_at_walk_) + 8;
+    estimate_ = held_at_walk_ = held;
+    rows_at_walk_ = rows_;
+    if (held > memory_ / 4) flush_table();
+  }
+
+  void flush_table() {
+    RunBuilder& builder = inlet_.builder();
+    table_.for_each([&](Bytes group, const void* state) {
+      std::size_t part_size = 0;
+      if (parted_) {
+        group.remove_suffix(sizeof(std::uint32_t));
+        part_size = load<std::uint32_t>(group.data() + group.size());
+      }
+      saved_.clear();
+      combiner_.save(state, saved_);
+      copy_padded(copy_padded(builder.add(group.size(), saved_.size(), group.size(), part_size), group),
+                  saved_.view());
+    });
+    table_.clear();
+    saved_.reset(kBatchBytes);
+    rows_ = rows_at_walk_ = estimate_ = held_at_walk_ = 0;
+  }
+
+  const Combiner& combiner_;
+  bool parted_;
+  bool states_own_memory_;
+  std::size_t memory_;
+  EncoderChain keys_;
+  Inlet inlet_;
+  KeyTable table_;
+  Cells groups_;
+  Lookup found_;
+  Buffer saved_;
+  /// Rows folded into the table since it was empty.
+  std::uint64_t rows_ = 0;
+  std::uint64_t rows_to_bypass_ = 0;
+  std::uint64_t rows_at_walk_ = 0;
+  std::size_t held_at_walk_ = 0;
+  std::size_t estimate_ = 0;
+  std::size_t growth_per_row_ = 0;
+};
+
+SLUICE_DETAIL_COLD inline ShufflePtr combine_rows(Planner& planner, const Flow& flow, const Label& label,
+                                                  InletSpec spec,
+                                                  const std::shared_ptr<const Combiner>& combiner) {
+  const auto state = open_shuffle(planner, flow, label, std::move(spec));
+  const auto make = [state, combiner](Worker& worker, Operator& /*next*/, std::uint64_t lane) {
+    return std::unique_ptr<Operator>(new CombineInlet(*state, *combiner, worker, lane));
+  };
+  Planner::attach(
+      flow, {{text({"combine and shuffle for ", label.name}), label.where}, make, CombineInlet::kAppetite});
+  return state->shuffle;
+}
+
+}  // namespace sluice::detail

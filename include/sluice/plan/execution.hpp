@@ -1,0 +1,81 @@
+#pragma once
+
+// One run on this machine, from the logical plan to the commit.
+
+#include "sluice/plan/stage_run.hpp"
+#include "sluice/runtime/limits.hpp"
+
+namespace sluice::detail {
+
+class Execution {
+ public:
+  /// Plans, which lists the inputs and refuses outputs that could not be committed.
+  SLUICE_DETAIL_COLD Execution(const std::vector<NodePtr>& sinks, const Config& config, bool explaining)
+      : trace_(config.internals.trace ? config.internals.trace : std::make_shared<Trace>()),
+        relay_(config.stop, RaiseStop{stop_}),
+        storage_(make_local_storage(
+            {config.temp_dir, config.overwrite, config.sync, config.internals.file_system}, stop_)),
+        context_{config, limits_, *storage_, stop_} {
+    Uses uses(sinks, config);
+    limits_ = plan_limits(config, uses.may_broadcast());
+    Planner(plan_.emplace(context_), uses, explaining).lower_all(sinks);
+  }
+
+  std::string explain() const { return plan_text(*plan_); }
+
+  SLUICE_DETAIL_COLD Report run() {
+    trace_->with([&](TraceData& data) {
+      data = {limits_.threads, limits_.memory, std::vector<StageTrace>(plan_->stages.size()), {}, {}};
+    });
+    std::vector<CounterTally> tallies(limits_.threads);
+    std::vector<std::unique_ptr<Activity>> stages;
+    std::vector<Activity*> graph;
+    for (const auto& stage : plan_->stages) {
+      graph.push_back(stages.emplace_back(new StageRun(*plan_, *stage, *trace_, tallies)).get());
+    }
+    run_activities(graph, limits_.threads, stop_);
+
+    Report report;
+    for (const auto& finisher : plan_->finishers) finisher(report);
+    stop_.check();
+    storage_->commit();
+    for (CounterTally& tally : tallies) tally.commit(report.counters);
+    trace_->with([&](TraceData& data) { summarize(data, report); });
+    return report;
+  }
+
+ private:
+  struct RaiseStop {
+    StopFlag& stop;
+    void operator()() const { stop.raise(); }
+  };
+
+  /// Also drops from the trace the stages that were switched off.
+  SLUICE_DETAIL_COLD void summarize(TraceData& data, Report& report) const {
+    const std::vector<std::size_t> numbers = stage_numbers(*plan_);
+    std::vector<StageTrace> active;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (!plan_->stages[i]->active()) continue;
+      add_totals(report, data.stages[i]);
+      report.stages.push_back(data.stages[i]);
+      active.push_back(std::move(data.stages[i]));
+    }
+    data.stages.swap(active);
+    for (TaskTrace& task : data.tasks) task.stage = numbers[task.stage];
+    for (EdgeTrace& edge : data.edges) edge = {numbers[edge.from], numbers[edge.to], edge.rows, edge.bytes};
+    report.plan = explain();
+    report.threads = limits_.threads;
+    report.memory = limits_.memory;
+    report.seconds = trace_->now();
+  }
+
+  std::shared_ptr<Trace> trace_;
+  StopFlag stop_;
+  std::stop_callback<RaiseStop> relay_;
+  Limits limits_;
+  std::unique_ptr<Storage> storage_;
+  RunContext context_;
+  std::optional<Plan> plan_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,142 @@
+#pragma once
+
+// All that the untyped engine knows of a user's types and functions. The steps in dsl/ implement these.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sluice/runtime/context.hpp"
+#include "sluice/runtime/outbox.hpp"
+#include "sluice/shuffle/entry.hpp"
+#include "sluice/shuffle/state_type.hpp"
+
+namespace sluice::detail {
+
+/// Makes each worker's own Product, which sends its rows to `next`. It outlives them.
+template <class Product>
+class Kernel : public Interface {
+ public:
+  virtual std::unique_ptr<Product> start(Worker& worker, Operator& next) const = 0;
+};
+template <class Product>
+using KernelPtr = std::shared_ptr<const Kernel<Product>>;
+
+/// Takes over an object made by `new`. It compiles once for each base, where make_shared does for each type.
+template <class Base>
+[[gnu::noinline]] SLUICE_DETAIL_COLD std::shared_ptr<const Base> share(
+    const std::type_identity_t<Base>* object) {
+  return std::shared_ptr<const Base>(object);
+}
+
+template <class Product, class Implementation, class Setup>
+class KernelOf final : public Kernel<Product> {
+ public:
+  explicit KernelOf(Setup setup) : setup_(std::move(setup)) {}
+  SLUICE_DETAIL_COLD std::unique_ptr<Product> start(Worker& worker, Operator& next) const override {
+    return std::unique_ptr<Product>(new Implementation(setup_, worker, next));
+  }
+
+ private:
+  Setup setup_;
+};
+
+struct NoSetup {};
+
+/// A kernel whose products are `Implementation(setup, worker, next)`.
+template <class Product, class Implementation, class Setup = NoSetup>
+SLUICE_DETAIL_COLD KernelPtr<Product> make_kernel(Setup setup = {}) {
+  return share<Kernel<Product>>(new KernelOf<Product, Implementation, Setup>(std::move(setup)));
+}
+
+/// The text of each part of a key, or nothing for a null.
+using KeyTexts = std::vector<std::optional<std::string>>;
+
+/// Each reader takes one part, and moves past it.
+SLUICE_DETAIL_COLD inline KeyTexts read_key_texts(
+    Bytes key, std::initializer_list<std::optional<std::string> (*)(const char*&)> readers) {
+  KeyTexts texts;
+  const char* at = key.data();
+  for (const auto read : readers) texts.push_back(read(at));
+  return texts;
+}
+
+/// Encodes keys, and can show one to a person.
+class KeyCodec : public Encoder {
+ public:
+  virtual KeyTexts texts(Bytes padded_key) const = 0;
+
+  SLUICE_DETAIL_COLD std::string describe(Bytes key) const {
+    std::string out;
+    const char* separator = "";
+    for (const auto& part : texts(key))
+      out += text({std::exchange(separator, ", "), part ? Bytes(*part) : "null"});
+    return out;
+  }
+};
+using KeyCodecPtr = std::shared_ptr<const KeyCodec>;
+
+/// Something that makes rows. Its caller sets their tags and flushes them.
+class RowMaker : public Interface {
+ public:
+  virtual OutboxBase& outbox() = 0;
+};
+
+/// The base of a RowMaker whose rows are of type T.
+template <class Base, class T>
+class Making : public Base {
+ public:
+  OutboxBase& outbox() final { return out_; }
+
+ protected:
+  explicit Making(Operator& next) : out_(next) {}
+  Outbox<T> out_;
+};
+
+/// The edge from bytes to typed rows.
+class Decoder : public RowMaker {
+ public:
+  /// Makes one row of a key and a value, or of a join's two sides, where an absent one has null data.
+  virtual void add(Bytes first, Bytes second) = 0;
+};
+
+class JoinDecoder : public Decoder {
+ public:
+  /// Joins each left row with the stored right row of the same index, and sends them on.
+  virtual void pair(const Batch& left, const Bytes* right) = 0;
+};
+
+/// How records of one type pass through a shuffle.
+struct RecordCodec {
+  /// Null when the decoder finds the whole record in the key.
+  EncoderPtr encoder;
+  KernelPtr<Decoder> decoder;
+};
+
+/// What a group step makes of one key's entries.
+class GroupFunction : public RowMaker {
+ public:
+  /// There is a cursor for each input of the step, then one for each of its sets of distinct values.
+  virtual void run(Bytes key, std::span<GroupCursor* const> cursors) = 0;
+};
+
+/// Folds rows into states that an untyped table holds. As an Encoder it gives the stored state of each row
+/// alone. Shared by all threads.
+class Combiner : public Encoder {
+ public:
+  virtual StateType state_type() const = 0;
+  /// Constructs the states with these indices.
+  virtual void create(void* const* states, std::span<const std::uint8_t> which) const = 0;
+  /// Adds each row to its state. Returns the heap memory of the rows, if the states could keep it.
+  virtual std::size_t add(const Batch& batch, void* const* states) const = 0;
+  virtual void save(const void* state, Buffer& out) const = 0;
+  virtual std::size_t heap_bytes_of(const void* state) const = 0;
+};
+
+/// Whether a right row's time is near enough to a left row's. Both are padded keys.
+class Tolerance : public Interface {
+ public:
+  virtual bool allows(Bytes left_time, Bytes right_time) const = 0;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,157 @@
+#pragma once
+
+// The two ways in which a group function is given its groups: from a merge, or from rows that come grouped.
+
+#include "sluice/plan/merge_root.hpp"
+#include "sluice/plan/positions.hpp"
+#include "sluice/shuffle/group_reader.hpp"
+#include "sluice/shuffle/row_spool.hpp"
+
+namespace sluice::detail {
+
+/// The inputs of a group step's merge are its sides, then its sets of distinct values, then, if the order of
+/// its results is observed, the positions of each side's groups.
+struct GroupLayout {
+  std::size_t sides = 1;
+  bool has_positions = false;
+  bool runs_without_rows = false;
+};
+
+class GroupReducer final : public Reducer {
+ public:
+  GroupReducer(GroupLayout layout, std::unique_ptr<GroupFunction> function, const StopFlag& stop)
+      : layout_(layout), function_(std::move(function)), outbox_(function_->outbox()), stop_(stop) {}
+
+  void reduce(std::span<Merger> inputs) override {
+    std::vector<std::unique_ptr<GroupReader>> readers;
+    std::vector<GroupCursor*> cursors;
+    for (Merger& merger : inputs)
+      cursors.push_back(readers.emplace_back(new GroupReader(merger, group_)).get());
+    const std::span<GroupCursor* const> all(cursors);
+    const auto given = all.first(all.size() - (layout_.has_positions ? layout_.sides : 0));
+
+    if (layout_.runs_without_rows && inputs[0].done()) function_->run(kNoBytes, given);
+    while (const Entry* first = least_group(inputs)) {
+      stop_.check();
+      const std::size_t part_size = first->part_size;
+      group_.assign_padded(first->group());
+      if (part_size != 0 || layout_.has_positions) {
+        outbox_.copy_tag({{group_.data(), part_size}, position_in(all.subspan(given.size()))});
+      }
+      function_->run({group_.data() + part_size, group_.size() - part_size}, given);
+      for (const auto& reader : readers) reader->skip_rest();
+    }
+    outbox_.flush();
+  }
+
+ private:
+  SLUICE_DETAIL_INLINE const Entry* least_group(std::span<Merger> inputs) const {
+    const Entry* least = inputs[0].done() ? nullptr : &inputs[0].top();
+    if (layout_.sides == 1 || inputs[1].done()) return least;
+    const Entry& other = inputs[1].top();
+    return least == nullptr || key_before(other.group(), least->group()) ? &other : least;
+  }
+
+  /// Where the group's first row stood. Groups that only a later side has come after all the others.
+  Bytes position_in(std::span<GroupCursor* const> sides) {
+    position_.clear();
+    for (std::size_t side = 0; side < sides.size() && position_.empty(); ++side) {
+      const Entry* first = sides[side]->next();
+      if (first == nullptr) continue;
+      if (sides.size() > 1) position_.put(static_cast<char>(side));
+      position_.append_padded(first->after_group());
+    }
+    return position_.view();
+  }
+
+  GroupLayout layout_;
+  std::unique_ptr<GroupFunction> function_;
+  OutboxBase& outbox_;
+  const StopFlag& stop_;
+  Buffer group_;
+  Buffer position_;
+};
+
+/// For rows whose groups come whole. A function pulls its rows while these are pushed, so each group waits
+/// in a spool until it is complete.
+class GroupedOperator final : public Operator {
+ public:
+  GroupedOperator(const GroupSpec& spec, RunStore& store, Worker& worker, Operator& next)
+      : spec_(spec),
+        worker_(worker),
+        function_(spec.function->start(worker, next)),
+        spool_(store, worker, worker.allowance) {}
+
+  void push(const Batch& batch) override {
+    const GroupInput& input = spec_.inputs[0];
+    input.key->encode(batch, keys_);
+    if (input.value) input.value->encode(batch, values_);
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      const Tag& tag = batch.tag(i);
+      if (rows_ == 0 || !equal_padded(keys_[i], key_.view()) || !equal_padded(tag.part, part_.view())) {
+        end_group();
+        key_.assign_padded(keys_[i]);
+        part_.assign_padded(tag.part);
+        function_->outbox().copy_tag(tag);
+      }
+      if (rows_++ < spec_.keep) spool_.add(values_[i]);
+    }
+  }
+
+  void end_task() override {
+    end_group();
+    function_->outbox().flush();
+  }
+
+ private:
+  void end_group() {
+    if (std::exchange(rows_, 0) == 0) return;
+    worker_.run.stop.check();
+    spool_.rewind();
+    GroupCursor* const cursor = &spool_;
+    function_->run(key_.view(), {&cursor, 1});
+    spool_.clear();
+  }
+
+  const GroupSpec& spec_;
+  Worker& worker_;
+  std::unique_ptr<GroupFunction> function_;
+  RowSpool spool_;
+  Cells keys_;
+  Cells values_;
+  Buffer key_;
+  Buffer part_;
+  std::uint64_t rows_ = 0;
+};
+
+class FirstRows final : public GroupFunction {
+ public:
+  struct Setup {
+    std::uint64_t count;
+    KernelPtr<Decoder> decoder;
+  };
+  FirstRows(const Setup& setup, Worker& worker, Operator& next)
+      : count_(setup.count), decoder_(setup.decoder->start(worker, next)) {}
+
+  OutboxBase& outbox() override { return decoder_->outbox(); }
+  void run(Bytes key, std::span<GroupCursor* const> cursors) override {
+    for (std::uint64_t taken = 0; taken < count_; ++taken) {
+      const Entry* entry = cursors[0]->next();
+      if (entry == nullptr) return;
+      decoder_->add(key.empty() ? entry->after_group() : key, entry->value);
+    }
+  }
+
+ private:
+  std::uint64_t count_;
+  std::unique_ptr<Decoder> decoder_;
+};
+
+SLUICE_DETAIL_COLD inline ReducerMaker group_reducer(GroupLayout layout,
+                                                     const KernelPtr<GroupFunction>& function) {
+  return [layout, function](Worker& worker, Operator& next) {
+    return std::unique_ptr<Reducer>(new GroupReducer(layout, function->start(worker, next), worker.run.stop));
+  };
+}
+
+}  // namespace sluice::detail
