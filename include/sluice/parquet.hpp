@@ -42,7 +42,7 @@ class ParquetSink : public FileSinkOptions<ParquetSink> {
 
   template <class T>
   friend std::shared_ptr<const Sink> make_sink(const ParquetSink& sink, std::type_identity<T> /*record*/) {
-    return std::make_shared<ParquetFileSink>(sink.target_, arrow_columns_of<ParquetUse::sink, T>(),
+    return std::make_shared<ParquetFileSink>(sink.destination_, arrow_columns_of<ParquetUse::sink, T>(),
                                              std::make_unique<ParquetRowEncoder<T>>());
   }
 };

@@ -26,7 +26,8 @@ class BinarySink : public FileSinkOptions<BinarySink> {
   template <class T>
   friend std::shared_ptr<const Sink> make_sink(const BinarySink& sink, std::type_identity<T> /*record*/) {
     const BinarySchema schema = SchemaWriter::of<T>();
-    return make_binary_sink(sink.target_, schema.text, std::make_unique<BinaryEncoder<T>>(schema.may_nest));
+    return make_binary_sink(sink.destination_, schema.text,
+                            std::make_unique<BinaryEncoder<T>>(schema.may_nest));
   }
 };
 

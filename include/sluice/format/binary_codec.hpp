@@ -3,7 +3,7 @@
 // The typed edge of the `binary` format, and the untyped source and sink behind it.
 
 #include "sluice/format/binary_schema.hpp"
-#include "sluice/format/file_target.hpp"
+#include "sluice/format/file_destination.hpp"
 #include "sluice/format/sink.hpp"
 #include "sluice/format/source.hpp"
 #include "sluice/runtime/outbox.hpp"
@@ -85,7 +85,7 @@ using MakeBinaryDecoder = std::unique_ptr<BinaryDecoder> (*)(Operator& next);
 
 std::shared_ptr<const Source> make_binary_source(const std::string& path, const std::string& schema,
                                                  MakeBinaryDecoder make_decoder);
-std::shared_ptr<const Sink> make_binary_sink(const FileTarget& target, const std::string& schema,
+std::shared_ptr<const Sink> make_binary_sink(const FileDestination& destination, const std::string& schema,
                                              std::unique_ptr<const Encoder> encoder);
 
 }  // namespace sluice::detail

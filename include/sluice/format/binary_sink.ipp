@@ -77,15 +77,15 @@ class BinaryFileWriter final : public FileWriter {
 
 class BinaryFileSink final : public Sink {
  public:
-  BinaryFileSink(FileTarget target, std::string schema, std::unique_ptr<const Encoder> encoder)
-      : target_(std::move(target)), schema_(std::move(schema)), encoder_(std::move(encoder)) {}
+  BinaryFileSink(FileDestination destination, std::string schema, std::unique_ptr<const Encoder> encoder)
+      : destination_(std::move(destination)), schema_(std::move(schema)), encoder_(std::move(encoder)) {}
 
-  std::string describe() const override { return text({"binary ", target_.path}); }
+  std::string describe() const override { return text({"binary ", destination_.path}); }
   OutputSpec output() const override {
     require_codec(codec());
     if (schema_.size() > kMaxSchemaSize)
-      fail({target_.path, ": the record has too many fields for a binary file"});
-    return {target_.path, target_.single_file, std::string(codec_suffix(codec())), ""};
+      fail({destination_.path, ": the record has too many fields for a binary file"});
+    return {destination_.path, destination_.single_file, std::string(codec_suffix(codec())), ""};
   }
   const Encoder& encoder() const override { return *encoder_; }
   std::unique_ptr<FileWriter> open(std::unique_ptr<ByteSink> file, const RunContext& run) const override {
@@ -95,10 +95,11 @@ class BinaryFileSink final : public Sink {
  private:
   // A single file is read by its suffix, so it is written by its suffix too.
   Codec codec() const {
-    return target_.codec == Codec::none && target_.single_file ? codec_of_path(target_.path) : target_.codec;
+    return destination_.codec == Codec::none && destination_.single_file ? codec_of_path(destination_.path)
+                                                                         : destination_.codec;
   }
 
-  FileTarget target_;
+  FileDestination destination_;
   std::string schema_;
   std::unique_ptr<const Encoder> encoder_;
 };
@@ -112,8 +113,8 @@ SLUICE_DETAIL_API void put_long_length(Buffer& out, std::size_t start) {
 }
 
 SLUICE_DETAIL_COLD SLUICE_DETAIL_API std::shared_ptr<const Sink> make_binary_sink(
-    const FileTarget& target, const std::string& schema, std::unique_ptr<const Encoder> encoder) {
-  return std::make_shared<BinaryFileSink>(target, schema, std::move(encoder));
+    const FileDestination& destination, const std::string& schema, std::unique_ptr<const Encoder> encoder) {
+  return std::make_shared<BinaryFileSink>(destination, schema, std::move(encoder));
 }
 
 }  // namespace sluice::detail

@@ -4,7 +4,7 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/writer.h>
 
-#include "sluice/format/file_target.hpp"
+#include "sluice/format/file_destination.hpp"
 #include "sluice/format/parquet/column_builder.hpp"
 #include "sluice/format/sink.hpp"
 
@@ -12,9 +12,9 @@ namespace sluice::detail {
 
 class ParquetFileWriter final : public FileWriter {
  public:
-  ParquetFileWriter(const FileTarget& target, const ArrowType& type, std::unique_ptr<ByteSink> file,
+  ParquetFileWriter(const FileDestination& destination, const ArrowType& type, std::unique_ptr<ByteSink> file,
                     const RunContext& run)
-      : context_(text({"cannot write ", target.path, " as Parquet"})),
+      : context_(text({"cannot write ", destination.path, " as Parquet"})),
         limits_(run.limits),
         group_bytes_(group_bytes_for(run)),
         output_(std::make_shared<ArrowOutput>(std::move(file))) {
@@ -22,7 +22,7 @@ class ParquetFileWriter final : public FileWriter {
       builder_ = value_of(::arrow::MakeBuilder(type));
       columns_.emplace(::arrow::Field("", type), *builder_);
       ::parquet::WriterProperties::Builder properties;
-      properties.compression(compression_of(target.codec))->enable_page_checksum();
+      properties.compression(compression_of(destination.codec))->enable_page_checksum();
       writer_ = value_of(::parquet::arrow::FileWriter::Open(
           ::arrow::Schema(type->fields()), ::arrow::default_memory_pool(), output_, properties.build()));
     });
@@ -77,18 +77,18 @@ class ParquetFileWriter final : public FileWriter {
 
 class ParquetFileSink final : public Sink {
  public:
-  ParquetFileSink(FileTarget target, ArrowType type, std::unique_ptr<const Encoder> encoder)
-      : target_(std::move(target)), type_(std::move(type)), encoder_(std::move(encoder)) {}
+  ParquetFileSink(FileDestination destination, ArrowType type, std::unique_ptr<const Encoder> encoder)
+      : destination_(std::move(destination)), type_(std::move(type)), encoder_(std::move(encoder)) {}
 
-  std::string describe() const override { return text({"parquet ", target_.path}); }
-  OutputSpec output() const override { return {target_.path, target_.single_file, "", ""}; }
+  std::string describe() const override { return text({"parquet ", destination_.path}); }
+  OutputSpec output() const override { return {destination_.path, destination_.single_file, "", ""}; }
   const Encoder& encoder() const override { return *encoder_; }
   std::unique_ptr<FileWriter> open(std::unique_ptr<ByteSink> file, const RunContext& run) const override {
-    return std::make_unique<ParquetFileWriter>(target_, type_, std::move(file), run);
+    return std::make_unique<ParquetFileWriter>(destination_, type_, std::move(file), run);
   }
 
  private:
-  FileTarget target_;
+  FileDestination destination_;
   ArrowType type_;
   std::unique_ptr<const Encoder> encoder_;
 };
