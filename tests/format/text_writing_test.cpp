@@ -1,5 +1,8 @@
 // What the text sinks write, and that it reads back.
 
+#include <clocale>
+#include <locale>
+
 #include "sluice/format/csv.hpp"
 #include "sluice/format/jsonl.hpp"
 #include "sluice/format/lines.hpp"
@@ -106,6 +109,20 @@ TEST_CASE("text: floating-point numbers keep their bits") {
   test::MemoryScan(write_to_memory(jsonl("out"), std::vector{-0.0, Limits::quiet_NaN()}))
       .read(jsonl<double>("in"), [&](double number) { found.push_back(number); });
   CHECK((std::signbit(found.at(0)) && std::isnan(found.at(1))));
+}
+
+TEST_CASE("text: the locale changes nothing") {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+  };
+  const auto rows = test::random_cells(20, 6);
+  const std::string plain = write_to_memory(csv("out"), rows);
+  const std::locale before = std::locale::global(std::locale(std::locale(), new DecimalComma));
+  // The C library's too, where the system has this locale.
+  static_cast<void>(std::setlocale(LC_ALL, "de_DE.UTF-8"));  // NOLINT(concurrency-mt-unsafe)
+  CHECK(write_to_memory(csv("out"), rows) == plain);
+  require_round_trip(csv("out"), csv<EveryCell>("in"), rows);
+  std::locale::global(before);
 }
 
 TEST_CASE("text: a nested record is flat in CSV and an object in JSON") {
