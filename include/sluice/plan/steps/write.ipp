@@ -43,7 +43,8 @@ class TargetNode : public Node {
   SLUICE_DETAIL_COLD static void close_only_file(WriteState& state) {
     if (state.closed) return;
     try {
-      (state.only_file ? std::move(state.only_file) : state.target->open({}))->close();
+      if (!state.only_file) state.only_file = state.target->open({});
+      state.only_file->close();
     } catch (const OutputClosed&) {
       state.closed = true;
     }
