@@ -1,6 +1,7 @@
 # Settings for building Sluice itself. They apply to the targets of this tree and are never exported.
 option(SLUICE_WERROR "Treat warnings as errors" OFF)
 set(SLUICE_ENGINE_OPTIONS "" CACHE STRING "More compiler options for sluice::compiled alone")
+option(SLUICE_ENGINE_UNITY "Compile sluice::compiled as one translation unit, which takes less time in all" OFF)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -11,3 +12,4 @@ if(SLUICE_WERROR)
 endif()
 add_compile_options(${sluice_warnings})
 target_compile_options(sluice_compiled PRIVATE ${sluice_warnings} ${SLUICE_ENGINE_OPTIONS})
+set_target_properties(sluice_compiled PROPERTIES UNITY_BUILD ${SLUICE_ENGINE_UNITY} UNITY_BUILD_BATCH_SIZE 0)

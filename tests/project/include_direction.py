@@ -20,8 +20,9 @@ def faults(name: str, text: str) -> list[str]:
     layer = layer_of(name)
     if layer not in LEVEL_OF:
         return [f"{name} is in no known layer"]
-    found = [f'{name} includes "{path}"; write <sluice/...>' for path in re.findall(r'#\s*include "(.*)"', text)]
-    for included in re.findall(r"#\s*include <sluice/(.*)>", text):
+    relative = re.findall(r'#\s*include "(?!sluice/)(.*)"', text)
+    found = [f'{name} includes "{path}"; write "sluice/..."' for path in relative]
+    for included in re.findall(r'#\s*include ["<]sluice/(.*)[">]', text):
         other = layer_of(included)
         if other != layer and LEVEL_OF.get(other, len(LEVELS)) >= LEVEL_OF[layer]:
             found.append(f"{name} includes {included}, which is not below it")
@@ -29,7 +30,7 @@ def faults(name: str, text: str) -> list[str]:
 
 
 def main() -> int:
-    assert faults("io/a.hpp", "#include <sluice/record/b.hpp>"), "the check misses a sideways include"
+    assert faults("io/a.hpp", '#include "sluice/record/b.hpp"'), "the check misses a sideways include"
     assert faults("plan/a.hpp", "#include <sluice/dsl/b.hpp>"), "the check misses an upward include"
     files = sorted(LIBRARY.rglob("*.[hi]pp"))
     found = [fault for file in files for fault in faults(str(file.relative_to(LIBRARY)), file.read_text("utf-8"))]
