@@ -1,3 +1,7 @@
+#include <sys/stat.h>
+
+#include <thread>
+
 #include <arrow/array/builder_dict.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
@@ -8,6 +12,7 @@
 #include "support/memory_scan.hpp"
 #include "support/memory_sink.hpp"
 #include "support/nested_rows.hpp"
+#include "support/temp_dir.hpp"
 
 namespace {
 
@@ -48,6 +53,14 @@ struct Tree {
   std::vector<Tree> children;
   SLUICE_RECORD(children)
 };
+
+struct Count {
+  std::int64_t x = 0;
+  int total = 0;
+  SLUICE_RECORD(x, total)
+};
+
+SLUICE_FIELDS(x);
 
 Sale sale(std::int64_t id, std::string name = "nut") {
   return {id, std::move(name), Decimal<2>::parse("19.99"), Date(1998, 9, 2), {{1, "Oslo"}, {2, {}}}};
@@ -165,6 +178,29 @@ TEST_CASE("parquet: a damaged file gives an Error or rows") {
     }
   }
   CHECK(errors > 100);
+}
+
+TEST_CASE_METHOD(test::TempDir, "parquet: joined rows are flat, through a sort that spills") {
+  std::vector<Count> counts;
+  for (int i = 999; i >= 0; --i) counts.push_back({i, 2 * i});
+  const auto join_with = [&](const std::vector<Count>& right) {
+    const auto joined = from(std::vector<Point>{{1, "one"}}).key(x).full_join(from(right)).sort(x);
+    return joined.write(parquet(path("out"))).run({.overwrite = true, .internals = {.operator_bytes = 8192}});
+  };
+  CHECK(join_with(counts).bytes_spilled > 0);
+  using Row = std::tuple<int, std::string, int>;
+  const auto rows = read(parquet<Row>(path("out"))).collect();
+  REQUIRE(rows.size() == 1000);
+  CHECK((rows[1] == Row{1, "one", 2} && rows[999] == Row{999, "", 1998}));
+  CHECK_THROWS_WITH(join_with({{70'000, 0}}), ContainsSubstring("column \"x\" of type int16"));
+}
+
+TEST_CASE_METHOD(test::TempDir, "parquet: a pipe is a sink and a source") {
+  REQUIRE(::mkfifo(path("pipe").c_str(), 0600) == 0);
+  const std::vector<Label> rows(1000, {"a"});
+  const Config config{.threads = 2, .internals = {.split_bytes = 1000}};
+  const std::jthread writer([&] { from(rows).write(parquet(path("pipe")).single_file()).run(config); });
+  CHECK((read(parquet<Label>(path("pipe"))).collect(config) == rows));
 }
 
 #undef parquet

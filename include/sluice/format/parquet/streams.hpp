@@ -9,7 +9,7 @@
 #include <arrow/result.h>
 #include <parquet/exception.h>
 
-#include "sluice/base/buffer.hpp"
+#include "sluice/runtime/batch.hpp"
 #include "sluice/runtime/context.hpp"
 
 namespace sluice::detail {
