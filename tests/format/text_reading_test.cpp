@@ -315,7 +315,7 @@ TEST_CASE("a field that a file lacks comes from a partition folder") {
 TEST_CASE("the base and the wide classifier agree with a plain loop") {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
-    std::string block(detail::kBlockBytes, ' ');
+    std::string block(detail::kMaskBytes, ' ');
     for (char& c : block) c = round % 2 == 0 && random() % 64 == 0 ? '\xe9' : ";\"\r\nab"[random() % 6];
     const auto mask_of = [&](char wanted) {
       std::uint64_t mask = 0;

@@ -10,7 +10,7 @@
 
 namespace sluice::detail {
 
-inline constexpr std::size_t kBlockBytes = 64;
+inline constexpr std::size_t kMaskBytes = 64;
 
 struct ByteMasks {
   std::uint64_t delimiter = 0;
@@ -44,7 +44,7 @@ struct BaseClassifier {
   SLUICE_DETAIL_INLINE static ByteMasks classify(const char* block, char delimiter) {
     ByteMasks masks;
 #pragma GCC unroll 4
-    for (std::size_t at = 0; at < kBlockBytes; at += sizeof(Vector16)) {
+    for (std::size_t at = 0; at < kMaskBytes; at += sizeof(Vector16)) {
       const auto bytes = load<Vector16>(block + at);
       masks.delimiter |= top_bits(reinterpret_cast<Vector16>(bytes == delimiter)) << at;
       masks.quote |= top_bits(reinterpret_cast<Vector16>(bytes == '"')) << at;
@@ -178,12 +178,12 @@ SLUICE_DETAIL_INLINE Block read_block(const char* text, std::size_t size, Syntax
   const ByteMasks masks = Classifier::classify(text, syntax.delimiter);
   Block block{syntax.quotes ? masks.quote : 0, masks.lf, masks.delimiter | masks.lf, masks.high, 63};
   if (masks.cr != 0 && syntax.crlf) {
-    const std::uint64_t before_lf = masks.lf >> 1 | static_cast<std::uint64_t>(text[kBlockBytes] == '\n')
+    const std::uint64_t before_lf = masks.lf >> 1 | static_cast<std::uint64_t>(text[kMaskBytes] == '\n')
                                                         << 63;
     if (syntax.lone_cr) block.breaks |= masks.cr & ~before_lf;
     block.separators |= block.breaks | (masks.cr & before_lf);
   }
-  if (size < kBlockBytes) [[unlikely]] {
+  if (size < kMaskBytes) [[unlikely]] {
     const std::uint64_t present = (std::uint64_t{1} << size) - 1;
     block.quotes &= present;
     block.breaks &= present;

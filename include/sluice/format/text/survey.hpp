@@ -63,7 +63,7 @@ class Surveyor {
     // The two usually agree after the first quoted cell, and from then on only one is followed.
     const bool agree = from_outside_ == from_inside_;
     unsigned ignored = 0;
-    for (std::size_t at = 0; at < padded.size(); at += kBlockBytes) {
+    for (std::size_t at = 0; at < padded.size(); at += kMaskBytes) {
       const Block block = read_block<Classifier>(padded.data() + at, padded.size() - at, local.syntax_);
       local.lines_ += static_cast<std::uint64_t>(std::popcount(block.breaks));
       local.from_outside_.step(block.quotes, block.separators, block.last, ignored);

@@ -19,7 +19,7 @@ class Tokenizer {
     scanned_ = rows_ = 0;
     count_ = 1;
     oddities_ = stride_oddities_ = 0;
-    const std::size_t bytes = (kStride + cells + 2 * kBlockBytes) * sizeof(std::uint32_t);
+    const std::size_t bytes = (kStride + cells + 2 * kMaskBytes) * sizeof(std::uint32_t);
     if (separators_.size() < bytes) separators_ = Pages(bytes);
     separators()[0] = UINT32_MAX;
   }
@@ -87,7 +87,7 @@ class Tokenizer {
     unsigned oddities = 0;
     int most_cells = 1;
     int most_rows = 1;
-    for (std::size_t at = scanned_; at < end; at += kBlockBytes) {
+    for (std::size_t at = scanned_; at < end; at += kMaskBytes) {
       const Block block = read_block<Classifier>(data + at, end - at, syntax);
       const std::uint64_t inside = quotes.step(block.quotes, block.separators, block.last, oddities);
       if ((block.breaks & inside) != 0) oddities |= Oddities::kQuotedBreaks;
@@ -126,7 +126,7 @@ class Tokenizer {
   std::size_t scanned_ = 0;
   Pages separators_;
   std::size_t count_ = 1;
-  Pages starts_{(kStride + 2 * kBlockBytes) * sizeof(std::uint32_t)};
+  Pages starts_{(kStride + 2 * kMaskBytes) * sizeof(std::uint32_t)};
   std::size_t rows_ = 0;
   unsigned oddities_ = 0;
   unsigned stride_oddities_ = 0;
