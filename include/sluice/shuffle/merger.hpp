@@ -71,9 +71,10 @@ class Merger {
     return std::max(shared, common_prefix(range.first->key, range.last->key));
   }
 
-  SLUICE_DETAIL_INLINE Rank rank_of(std::size_t cursor) const {
+  SLUICE_DETAIL_INLINE Rank rank_of(std::size_t cursor) {
     const Bytes key = cursors_[cursor].entry().key;
     const std::uint64_t goes_on = key.size() > skip_ + 14 ? kLongKey : 0;
+    long_keys_ |= goes_on;
     return {ordered_word(key, skip_),
             (ordered_word(key, skip_ + 8) & ~(kLongKey | kCursorMask)) | goes_on | cursor};
   }
@@ -120,7 +121,7 @@ class Merger {
 
   [[gnu::noinline]] void replay() {
     const Rank rank = top_->advance() ? rank_of(top_number_) : kExhausted;
-    crown((rank.low & kLongKey) != 0 ? climb<true>(top_number_, rank) : climb<false>(top_number_, rank));
+    crown(long_keys_ != 0 ? climb<true>(top_number_, rank) : climb<false>(top_number_, rank));
   }
 
   SLUICE_DETAIL_INLINE void crown(Rank winner) {
@@ -133,6 +134,8 @@ class Merger {
   std::vector<RunCursor> cursors_;
   std::vector<Rank> losers_;
   std::size_t leaves_ = 1;
+  /// Not zero once the tree has held a key that its rank does not decide.
+  std::uint64_t long_keys_ = 0;
   RunCursor* top_ = nullptr;
   std::size_t top_number_ = 0;
 };
