@@ -7,13 +7,14 @@
 #   lint, format   check or apply the style
 #   fuzz           run each fuzzer for FUZZ_SECONDS
 #   package        write a .deb and a .tar.gz to build/release
-#   test-headers, test-asan, test-tsan, test-arm, test-parquet, test-bench   the rest of what CI runs
+#   test-{headers,asan,tsan,arm,parquet,browser,bench,spark}   the rest of what .ci/run runs
 
 JOBS ?= $(shell nproc)
 SLUICE_CACHE ?= $(HOME)/.cache/sluice
 SCALE ?= 1
 SUITES ?= jobs
 FUZZ_SECONDS ?= 600
+CXXFLAGS ?= -O2
 
 export JOBS SLUICE_CACHE CXX CPPFLAGS
 export PYTHONDONTWRITEBYTECODE := 1
@@ -37,16 +38,18 @@ CORE_TESTS = $(notdir $(wildcard $(addprefix tests/,base record runtime shuffle 
 CXX_FILES = find include src tests bench dsl-examples -name '*.[chi]pp'
 
 .NOTPARALLEL:
-.PHONY: help demo test test-headers test-asan test-tsan test-arm test-parquet test-bench
-.PHONY: bench bench-micro lint format fuzz package clean
+.PHONY: help demo test test-headers test-asan test-tsan test-arm test-parquet test-browser test-bench
+.PHONY: install-conda bench bench-micro lint format fuzz package clean
 
 help:
 	@sed -n '/^#/!q; s/^# \?//p' Makefile
 
-demo:
+build/demo/headline: dsl-examples/headline.cpp $(shell find include -type f)
 	@scripts/install-deps library
-	@mkdir -p build/demo
-	$(CXX) -std=c++20 -O2 -Iinclude $(CPPFLAGS) -pthread dsl-examples/headline.cpp -o build/demo/headline
+	@mkdir -p $(@D)
+	$(CXX) -std=c++20 $(CXXFLAGS) -Iinclude $(CPPFLAGS) -pthread $< -o $@
+
+demo: build/demo/headline
 	@rm -rf build/demo/out
 	build/demo/headline --explain dsl-examples/data/emp.txt dsl-examples/data/dept.txt build/demo/out
 	build/demo/headline dsl-examples/data/emp.txt dsl-examples/data/dept.txt build/demo/out
@@ -55,17 +58,17 @@ demo:
 test:
 	@scripts/install-deps test
 	$(call build,test,all)
-	$(call run_tests,test,-LE '^(headers|spark)$$')
+	$(call run_tests,test,-LE '^(headers|browser|spark)$$')
 
-test-headers:
-	@scripts/install-deps test
-	cmake --preset test >/dev/null
-	$(call run_tests,test,-L '^headers$$')
+test-headers: install-conda
+	@scripts/install-deps test clang
+	cmake --preset lint $(PARQUET) >/dev/null
+	$(call run_tests,lint,-L '^headers$$')
 
 test-asan:
 	@scripts/install-deps test clang
-	$(call build,asan,all)
-	$(call run_tests,asan,-LE '^(headers|docs|consumer|spark)$$')
+	$(call build,asan,all_tests fuzzers)
+	$(call run_tests,asan,-LE '^(headers|project|docs|consumer|examples|browser|spark)$$')
 
 test-tsan:
 	@scripts/install-deps test clang
@@ -75,16 +78,21 @@ test-arm:
 	@scripts/install-deps test arm
 	$(call test_folders,arm,$(CORE_TESTS))
 
-test-parquet:
-	@scripts/install-deps test
+install-conda:
 	@scripts/install-conda parquet libparquet
 	@scripts/install-conda peers duckdb-cli
+
+test-parquet: install-conda
+	@scripts/install-deps test
 	$(call test_folders,test,parquet interop,$(PARQUET))
 
+test-browser:
+	@scripts/install-deps test browser
+	$(call test_folders,test,browser)
+
 # The benchmark on a sliver of data: its results are checked, and its times mean nothing.
-test-bench:
+test-bench: install-conda
 	@scripts/install-deps test micro
-	@scripts/install-conda peers duckdb-cli
 	$(call build,test,bench/all)
 	python3 bench/driver --bin build/test/bench --data build/test/bench-data --out build/test/bench-results \
 	  --scale 0.001 --runs 1 --memory ample --peers duckdb --suites jobs cliffs tiny
@@ -99,11 +107,11 @@ bench-micro:
 	$(call build,release,bench_micro)
 	build/release/bench/micro $(BENCH_FLAGS)
 
-lint:
+lint: install-conda
 	@scripts/install-deps test micro lint
 	$(CXX_FILES) -exec clang-format-19 --dry-run --Werror {} +
 	shellcheck .ci/run scripts/install-* tests/consumer/*.sh
-	mypy --strict --ignore-missing-imports --cache-dir build/mypy bench/driver scripts/*.py tests/project
+	mypy --strict --ignore-missing-imports --cache-dir build/mypy bench/driver $(wildcard scripts/*.py tests/*/*.py dsl-examples/*.py)
 	cmake --preset lint $(PARQUET) >/dev/null
 	python3 scripts/tidy.py build/lint
 

@@ -18,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = ("include", "src", "tests", "dsl-examples", "bench")
+MUST_NOT_COMPILE = ROOT / "tests/compile_fail/mistakes.cpp"
 COMMON_FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}"]
 
 INCLUDE = re.compile(r'^#include (?:<.*?>|".*?")', re.MULTILINE)
@@ -96,7 +97,8 @@ def main() -> int:
 
     groups: dict[str, list[Path]] = defaultdict(list)
     for file in sorted(file for folder in FOLDERS for file in (ROOT / folder).rglob("*.[ch]pp")):
-        groups[group_of(file)].append(file)
+        if file != MUST_NOT_COMPILE:
+            groups[group_of(file)].append(file)
     if unknown := set(options.groups) - set(groups):
         parser.error(f"no code is in {', '.join(sorted(unknown))}")
     units = [unit for group in options.groups or groups for unit in units_of(group, groups[group])]

@@ -21,6 +21,8 @@ add_library(sluice_test_headers OBJECT ${empty_source})
 target_link_libraries(sluice_test_headers PRIVATE sluice_test_support)
 target_precompile_headers(sluice_test_headers PRIVATE support/catch.hpp support/temp_dir.hpp <sluice/sluice.hpp>)
 
+add_custom_target(all_tests)
+
 # Any arguments after the folder are more libraries to link.
 function(sluice_add_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
@@ -32,6 +34,7 @@ function(sluice_add_test_folder folder)
   if(NOT ARGN)
     target_precompile_headers(${folder}_tests REUSE_FROM sluice_test_headers)
   endif()
+  add_dependencies(all_tests ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES LABELS ${folder} TIMEOUT 900)
   if(SLUICE_DUCKDB)

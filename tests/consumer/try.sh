@@ -19,12 +19,26 @@ copy_sluice() {
   cp -R "$source"/{CMakeLists.txt,LICENSE,cmake,include,src,tests,bench,dsl-examples} "$1"
 }
 
+# Unpacks the .tar.gz into tar/. It and the .deb must hold just what an install wrote to first/.
+unpack_packages() {
+  cpack --config "$build/CPackConfig.cmake" -B packages -G TGZ >/dev/null
+  mkdir tar
+  tar -xzf packages/*.tar.gz -C tar --strip-components=1
+  diff -r first tar
+  if command -v dpkg-deb >/dev/null; then
+    cpack --config "$build/CPackConfig.cmake" -B packages -G DEB >/dev/null
+    dpkg-deb --extract packages/libsluice-dev_*.deb deb
+    diff -r first deb/usr
+  fi
+}
+
 options=(-DWAY="$way" -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,benchmark,Python3}=ON --no-warn-unused-cli)
 case $way in
   installed)
     cmake --install "$build" --prefix "$work/first" >/dev/null
-    mv first moved # as a .tar.gz is unpacked anywhere
-    options+=(-DCMAKE_PREFIX_PATH="$work/moved")
+    unpack_packages
+    rm -r first
+    options+=(-DCMAKE_PREFIX_PATH="$work/tar")
     ;;
   fetched)
     copy_sluice origin

@@ -10,12 +10,12 @@ function(add_compiles_test name label what library)
       --compiler ${CMAKE_CXX_COMPILER}
       --include "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>"
       --built-in ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} RUN_SERIAL ON)
+  set_tests_properties(${name} PROPERTIES LABELS ${label})
 endfunction()
 
 add_compiles_test(docs_compile docs docs sluice::sluice)
 add_compiles_test(headers_alone headers headers sluice::sluice)
 if(TARGET sluice::parquet)
   add_compiles_test(parquet_docs_compile parquet docs sluice::parquet --parquet)
-  add_compiles_test(parquet_headers_alone parquet headers sluice::parquet --parquet)
+  add_compiles_test(parquet_headers_alone headers headers sluice::parquet --parquet)
 endif()
