@@ -43,10 +43,11 @@ Job keep_unknown(const Args& args) {
 }
 
 int main(int argc, char** argv) {
-  return run_main(argc, argv,
-                  {
-                      Command{"unknown", "ORDERS GOODS OUT", "Orders of goods that are not listed", unknown_goods},
-                      Command{"drop", "ORDERS GOODS OUT", "Names for ids, without unknown goods", drop_unknown},
-                      Command{"keep", "ORDERS GOODS OUT", "Names for ids; an unknown id stays", keep_unknown},
-                  });
+  return run_main(
+      argc, argv,
+      {
+          Command{"unknown", "ORDERS GOODS OUT", "Orders of goods that are not listed", unknown_goods},
+          Command{"drop", "ORDERS GOODS OUT", "Names for ids, without unknown goods", drop_unknown},
+          Command{"keep", "ORDERS GOODS OUT", "Names for ids; an unknown id stays", keep_unknown},
+      });
 }

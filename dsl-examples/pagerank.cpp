@@ -25,7 +25,12 @@ constexpr double kDamping = 0.85;
 
 double largest_change(const Dataset<Rank>& before, const Dataset<Rank>& after, const Config& config) {
   const auto distance = [](const auto& row) { return std::abs(row.left.score - row.right.score); };
-  return before.key(page).join(after).key().aggregate(change = agg::max(distance)).one(config).change.value_or(0);
+  return before.key(page)
+      .join(after)
+      .key()
+      .aggregate(change = agg::max(distance))
+      .one(config)
+      .change.value_or(0);
 }
 
 Job pagerank(const Args& args) {
@@ -33,7 +38,8 @@ Job pagerank(const Args& args) {
   const double tolerance = args.option<double>("tolerance", 0);
 
   const auto links = read(csv<Link>(args[0])).key(page);
-  const auto weighted = links.join(links.aggregate(degree = agg::count())).select(page, target, degree).cache();
+  const auto weighted =
+      links.join(links.aggregate(degree = agg::count())).select(page, target, degree).cache();
   const auto pages = concat(links.map(page), links.map(target)).distinct().cache();
   const auto every_page_at = [&](double value) {
     return pages.map([value](const std::string& name) { return Rank{name, value}; });

@@ -58,21 +58,36 @@ inline boost::asio::awaitable<Report> await_run(std::vector<Job> jobs, Config co
   co_return background.result();
 }
 
+/// One job, a braced list of them or a vector. Inside a `co_await`, g++ 12 cannot compile a braced vector.
+class JobList {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  template <std::same_as<Job>... Jobs>
+  JobList(const Jobs&... each) : jobs{each...} {}
+  JobList(std::vector<Job> all) : jobs(std::move(all)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::vector<Job> jobs;
+};
+
 }  // namespace detail
 
 /// `co_await async_run(jobs, config)` is `run(jobs, config)` on the jobs' own threads, so the caller's stay
 /// free. Cancelling or destroying the awaiting coroutine stops the run.
-inline boost::asio::awaitable<Report> async_run(const std::vector<Job>& jobs, const Config& config) {
-  return detail::await_run(jobs, config);
-}
-inline boost::asio::awaitable<Report> async_run(const Job& job, const Config& config) {
-  return detail::await_run({job}, config);
+inline boost::asio::awaitable<Report> async_run(const detail::JobList& list, const Config& config) {
+  return detail::await_run(list.jobs, config);
 }
 
-// A default argument would be a temporary inside the caller's `co_await`, which g++ 12 can destroy twice.
-inline boost::asio::awaitable<Report> async_run(const std::vector<Job>& jobs) {
-  return detail::await_run(jobs, {});
+/// A Config that was made inside the `co_await` may own none of its members (see coroutine_fault.hpp). It is
+/// then given empty ones, so that its destructor frees nothing.
+inline boost::asio::awaitable<Report> async_run(const detail::JobList& list, Config&& config) {
+  Config copy = config;
+  if (SLUICE_DETAIL_DESTROYS_AWAITED_TWICE && config.internals.witness.saw_copy()) std::construct_at(&config);
+  return detail::await_run(list.jobs, std::move(copy));
 }
-inline boost::asio::awaitable<Report> async_run(const Job& job) { return detail::await_run({job}, {}); }
+
+inline boost::asio::awaitable<Report> async_run(const detail::JobList& list) {
+  return detail::await_run(list.jobs, {});
+}
 
 }  // namespace sluice

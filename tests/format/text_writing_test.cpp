@@ -136,7 +136,7 @@ TEST_CASE("text: a nested record is flat in CSV and an object in JSON") {
 }
 
 TEST_CASE("text: the columns of a joined row have different names") {
-  const std::vector<Joined<Point, std::optional<Point>>> rows{{{1, "a"}, std::nullopt}};
+  const std::vector<detail::Joined<Point, std::optional<Point>>> rows{{{1, "a"}, std::nullopt}};
   CHECK(write_to_memory(tsv("out").header(), rows) == "x\tlabel\tx_right\tlabel_right\n1\ta\t\t\n");
   CHECK(write_to_memory(jsonl("out"), rows) ==
         "{\"x\":1,\"label\":\"a\",\"x_right\":null,\"label_right\":null}\n");

@@ -39,7 +39,7 @@ class MemoryScan final : detail::Storage, detail::Output {
 
   Config config;
   detail::Limits limits{.memory = 16 * detail::kMiB, .threads = 1, .max_record = 2 * detail::kMiB};
-  Totals totals;
+  detail::Totals totals;
   /// What the source wrote as its rejects.
   std::string rejects;
 

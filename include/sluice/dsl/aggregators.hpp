@@ -245,6 +245,12 @@ struct DistinctCountOf {
   };
 };
 
+/// Whether what a function of `fold` returns is the new state.
+template <class Result, class State>
+concept NewState =
+    std::same_as<Result, State> ||
+    (std::is_arithmetic_v<State> && std::is_arithmetic_v<Result> && !std::same_as<Result, bool>);
+
 template <class Initial, class Add, class Merge>
 struct FoldOf {
   Initial initial;
@@ -265,8 +271,10 @@ struct FoldOf {
     /// A function that cannot change the state gives the new one.
     template <class Function, class More>
     SLUICE_DETAIL_INLINE static void update(const Function& function, State& state, More& more) {
-      if constexpr (std::same_as<std::invoke_result_t<const Function&, State&, More&>, State>) {
-        state = function(state, more);
+      if constexpr (!std::invocable<const Function&, State&, More&> && !std::is_const_v<More>) {
+        function(state, std::move(more));
+      } else if constexpr (NewState<std::invoke_result_t<const Function&, State&, More&>, State>) {
+        state = static_cast<State>(function(state, more));
       } else {
         function(state, more);
       }

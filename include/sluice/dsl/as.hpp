@@ -110,8 +110,62 @@ struct AsBody {
   }
 };
 
+/// Removes the first name from a list such as `a, b`.
+constexpr Bytes take_listed_name(Bytes& list) {
+  list.remove_prefix(std::min(list.find_first_not_of(", "), list.size()));
+  const Bytes name = list.substr(0, list.find_first_of(", "));
+  list.remove_prefix(name.size());
+  return name;
+}
+
+template <class... Columns>
+constexpr bool row_has_column(std::type_identity<Row<Columns...>> /*row*/, [[maybe_unused]] Bytes name) {
+  return ((!std::same_as<typename Columns::Name, Unnamed> && name == Columns::Name::text) || ...);
+}
+
+/// True also where only a run can tell.
+template <class T>
+constexpr bool may_have_column(Bytes name) {
+  if (name.starts_with('_') || name.ends_with("_right")) return true;
+  if constexpr (JoinedRow<T>) {
+    return may_have_column<Plain<decltype(T::left)>>(name) ||
+           may_have_column<Plain<decltype(T::right)>>(name);
+  } else if constexpr (kIsA<T, Row>) {
+    return row_has_column(std::type_identity<T>(), name);
+  } else if constexpr (ListsItsFields<T>) {
+    for (Bytes list = T::kSluiceNames; !list.empty();) {
+      if (take_listed_name(list) == name) return true;
+    }
+    return false;
+  } else {
+    return true;
+  }
+}
+
+/// A name in a form that the compiler prints beside an error.
+struct ShownName {
+  char text[32];  // NOLINT(modernize-avoid-c-arrays)
+};
+template <ShownName>
+struct FieldCalled;
+
+/// The first field of Out that a T surely lacks, or else an empty name.
+template <class Out, class T>
+constexpr ShownName first_missing_field() {
+  ShownName shown{};
+  if constexpr (ListsItsFields<Out>) {
+    for (Bytes list = Out::kSluiceNames; !list.empty() && shown.text[0] == 0;) {
+      const Bytes name = take_listed_name(list);
+      if (!may_have_column<T>(name)) name.copy(shown.text, sizeof(shown.text) - 1);
+    }
+  }
+  return shown;
+}
+
 template <class Out, class T, class K, bool P>
 auto as_step(const Pipeline<T, K, P>& input, Where where) {
+  constexpr ShownName missing = first_missing_field<Out, T>();
+  if constexpr (missing.text[0] != 0) refuse<FieldCalled<missing>, T, Refusal::missing_for_as>();
   const Label label{"as", where};
   return row_step<Out, AsBody>(input, label, Conversion(columns_of<T>(), columns_of<Out>(), label));
 }

@@ -6,6 +6,7 @@
 #include "sluice/record/assign.hpp"
 #include "sluice/record/decimal.hpp"
 #include "sluice/record/key.hpp"
+#include "sluice/record/timestamp.hpp"
 
 namespace sluice::detail {
 
@@ -29,6 +30,9 @@ constexpr auto common_plain_key() {
     }
   } else if constexpr (DecimalOperands<A, B>) {
     return std::type_identity<WiderDecimal<A, B>>();
+  } else if constexpr ((std::same_as<A, Date> && std::same_as<B, Timestamp>) ||
+                       (std::same_as<A, Timestamp> && std::same_as<B, Date>)) {
+    return std::type_identity<Timestamp>();
   } else if constexpr ((std::floating_point<A> && std::floating_point<B>) || (Duration<A> && Duration<B>) ||
                        (TimePoint<A> && TimePoint<B>)) {
     return std::common_type<A, B>();

@@ -4,9 +4,12 @@
 #include <exception>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <type_traits>
 #include <utility>
+
+#include "sluice/base/coroutine_fault.hpp"
 
 namespace sluice {
 
@@ -25,6 +28,22 @@ class Generator {
       value_ = std::addressof(value);
       return {};
     }
+    /// Anything else that a T can be made from, such as a std::string_view for a std::string.
+    template <class Value>
+      requires(std::constructible_from<T, Value> && !std::convertible_to<Value, T>)
+    std::suspend_always yield_value(Value&& value) {
+      value_ = std::addressof(made_.emplace(std::forward<Value>(value)));
+      return {};
+    }
+#if SLUICE_DETAIL_DESTROYS_AWAITED_TWICE
+    [[deprecated(
+        "this g++ destroys a struct twice if it is made inside co_yield; put it in a variable first")]]
+    std::suspend_always yield_value(T&& value) noexcept
+      requires(std::is_aggregate_v<T> && !std::is_trivially_destructible_v<T>)
+    {
+      return yield_value(std::as_const(value));
+    }
+#endif
     static void return_void() noexcept {}
     void unhandled_exception() noexcept { failure_ = std::current_exception(); }
     template <class Awaitable>
@@ -33,6 +52,7 @@ class Generator {
    private:
     friend Generator;
     const T* value_ = nullptr;
+    std::optional<T> made_;
     std::exception_ptr failure_;
   };
 

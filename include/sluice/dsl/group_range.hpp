@@ -5,6 +5,7 @@
 
 #include <range/v3/range_fwd.hpp>
 
+#include "sluice/base/stop_flag.hpp"
 #include "sluice/record/archive.hpp"
 #include "sluice/shuffle/entry.hpp"
 
@@ -61,7 +62,8 @@ class SinglePassView : public ranges::view_base {
 template <class T>
 class GroupRows {
  public:
-  void open(GroupCursor& cursor) {
+  void open(GroupCursor& cursor, const StopFlag& stop) {
+    stop_ = &stop;
     cursor_ = &cursor;
     fetched_ = false;
   }
@@ -81,6 +83,7 @@ class GroupRows {
 
  private:
   void fetch() {
+    stop_->check();
     const Entry* entry = cursor_->next();
     fetched_ = true;
     exists_ = entry != nullptr;
@@ -88,6 +91,7 @@ class GroupRows {
   }
 
   GroupCursor* cursor_ = nullptr;
+  const StopFlag* stop_ = nullptr;
   bool fetched_ = false;
   bool exists_ = false;
   T row_{};
@@ -98,7 +102,7 @@ class GroupRows {
 /// The rows of one key, as `map_groups`, `flat_map_groups` and `cogroup` give them. It can be read once, and
 /// left early. A row lasts until the next is taken.
 template <class T>
-using Group = detail::SinglePassView<T, detail::GroupRows<T>*>;
+using GroupView = detail::SinglePassView<T, detail::GroupRows<T>*>;
 
 }  // namespace sluice
 

@@ -14,6 +14,8 @@ template <class KeyRow, bool... IsDescending>
 class GroupKey {
  public:
   SLUICE_DETAIL_INLINE const auto& read(Bytes key) {
+    // Instantiating this refuses a key that holds a view, which could not be read back.
+    static_cast<void>(&heap_bytes<KeyRow>);
     read_key_columns<IsDescending...>(key.data(), row_, std::make_index_sequence<sizeof...(IsDescending)>());
     if constexpr (sizeof...(IsDescending) == 1) {
       return detail::get<0>(row_);
@@ -37,8 +39,8 @@ using GroupKeyOf = decltype(group_key_of<T>(std::declval<Key>()));
 template <class Key, class Out, bool Emits, class Function, class... Sides>
 class UserGroupFunction final : public Making<GroupFunction, Out> {
  public:
-  UserGroupFunction(const Function& function, Worker& /*worker*/, Operator& next)
-      : Making<GroupFunction, Out>(next), function_(function) {}
+  UserGroupFunction(const Function& function, Worker& worker, Operator& next)
+      : Making<GroupFunction, Out>(next), function_(function), stop_(worker.run.stop) {}
 
   void run(Bytes key, std::span<GroupCursor* const> cursors) override {
     call(key, cursors, std::index_sequence_for<Sides...>());
@@ -47,8 +49,8 @@ class UserGroupFunction final : public Making<GroupFunction, Out> {
  private:
   template <std::size_t... Index>
   void call(Bytes key, std::span<GroupCursor* const> cursors, std::index_sequence<Index...> /*indices*/) {
-    (std::get<Index>(rows_).open(*cursors[Index]), ...);
-    std::tuple<Group<Sides>...> groups(Group<Sides>(&std::get<Index>(rows_))...);
+    (std::get<Index>(rows_).open(*cursors[Index], stop_), ...);
+    std::tuple<GroupView<Sides>...> groups(GroupView<Sides>(&std::get<Index>(rows_))...);
     Emit<Out> emit(this->out_);
     if constexpr (Emits) {
       function_(key_.read(key), std::get<Index>(groups)..., emit);
@@ -58,6 +60,7 @@ class UserGroupFunction final : public Making<GroupFunction, Out> {
   }
 
   const Function& function_;
+  const StopFlag& stop_;
   Key key_;
   std::tuple<GroupRows<Sides>...> rows_;
 };
@@ -81,7 +84,7 @@ template <class T, class K, bool P, class Function>
 auto map_groups_step(const Pipeline<T, K, P>& input, Function function, Where where) {
   using Key = GroupKeyOf<T, K>;
   using Out =
-      Owned<decltype(std::as_const(function)(std::declval<Key&>().read({}), std::declval<Group<T>&>()))>;
+      Owned<decltype(std::as_const(function)(std::declval<Key&>().read({}), std::declval<GroupView<T>&>()))>;
   auto kernel =
       make_kernel<GroupFunction, UserGroupFunction<Key, Out, false, Function, T>>(std::move(function));
   return unkeyed<Out, P>(group_node({"map_groups", where}, grouped_rows(input, std::move(kernel))));

@@ -117,8 +117,11 @@ class TimeTolerance final : public Tolerance {
     const Plain<Time> earlier = read(right_time);
     if constexpr (std::integral<Plain<Time>> && std::integral<Span>) {
       return Int128{later} - earlier <= span_;
-    } else {
+    } else if constexpr (requires { later - earlier <= span_; }) {
       return later - earlier <= span_;
+    } else {
+      if constexpr (!std::same_as<Plain<Time>, Mistake>) refuse<Span, Time, Refusal::tolerance_type>();
+      return false;
     }
   }
 

@@ -40,6 +40,8 @@ template <class Name, class T>
 struct ColumnRead<Field<Name>, T> {
   using type = Name;
 };
+template <class Name, class Inner, class T>
+struct ColumnRead<Named<Name, Inner>, T> : ColumnRead<Inner, T> {};
 template <class Inner, class T>
 struct ColumnRead<Descending<Inner>, T> : ColumnRead<Inner, T> {};
 template <class LeftSelector, class RightSelector, class Left, class Right, class... SharedKeys>

@@ -164,7 +164,9 @@ auto key_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& se
   // A selector that does not fit is refused here, and not at the step that uses the key.
   static_cast<void>(sizeof(std::tuple<Selected<Selectors, T>...>*));
   using Key = KeyBy<Selectors...>;
-  return Access::make<Pipeline<T, Key, P>>(Access::node(input), Key(selectors, ids_of(selectors)));
+  Key key(selectors, ids_of(selectors));
+  key.within = Access::key(input).within;
+  return Access::make<Pipeline<T, Key, P>>(Access::node(input), std::move(key));
 }
 
 template <class T, class K, bool P, class... Selectors>

@@ -2,10 +2,21 @@
 
 // The steps that take one record at a time: filter, map, map_with, select and flat_map.
 
+#include "sluice/dsl/any_range.hpp"
 #include "sluice/dsl/emit.hpp"
 #include "sluice/dsl/key.hpp"
 
 namespace sluice::detail {
+
+/// A null is false, and so is an optional that holds false.
+template <class Verdict>
+SLUICE_DETAIL_INLINE bool is_true(const Verdict& verdict) {
+  if constexpr (std::same_as<Verdict, std::optional<bool>>) {
+    return verdict.value_or(false);
+  } else {
+    return static_cast<bool>(verdict);
+  }
+}
 
 template <class T, class Predicate>
 class FilterOperator final : public Operator {
@@ -19,7 +30,7 @@ class FilterOperator final : public Operator {
       stop_.check();
       rows_[size] = batch.rows[i];
       if (batch.tags != nullptr) tags_[size] = batch.tags[i];
-      size += static_cast<bool>(select_from(keep_, batch.row<T>(i))) ? 1 : 0;
+      size += is_true(select_from(keep_, batch.row<T>(i))) ? 1 : 0;
     }
     if (size != 0) next_.push({rows_.data(), batch.tags != nullptr ? tags_.data() : nullptr, size});
   }
@@ -61,9 +72,14 @@ class RowOperator final : public Operator {
 
 template <class Out, class Body, class T, class K, bool P, class Setup>
 auto row_step(const Pipeline<T, K, P>& input, Label label, Setup setup) {
-  auto kernel = make_kernel<Operator, RowOperator<T, Out, Body>>(std::move(setup));
-  return unkeyed<Out, P>(
-      record_node(std::move(label), Access::node(input), std::move(kernel), Rows::changed));
+  if constexpr (!std::is_default_constructible_v<Out>) {
+    refuse<Out, T, Refusal::not_a_record>();
+    return unkeyed<Mistake, P>(Access::node(input));
+  } else {
+    auto kernel = make_kernel<Operator, RowOperator<T, Out, Body>>(std::move(setup));
+    return unkeyed<Out, P>(
+        record_node(std::move(label), Access::node(input), std::move(kernel), Rows::changed));
+  }
 }
 
 template <class T, class K, bool P, class Predicate>
@@ -170,36 +186,47 @@ struct FlatteningBody {
     auto&& results = select_from(function, row);
     if constexpr (Optional<std::decay_t<decltype(results)>>) {
       if (results) emit(*std::forward<decltype(results)>(results));
-    } else if constexpr (std::ranges::input_range<decltype(results)>) {
+    } else {
       for (auto&& result : results) emit(std::forward<decltype(result)>(result));
     }
   }
 };
 
-/// What the optional or the range holds.
-template <class Result>
+/// What the optional or the range that a function returns holds.
+template <class Function, class T>
 auto flattened_type() {
-  if constexpr (Optional<std::decay_t<Result>>) {
-    return std::type_identity<Owned<Plain<std::decay_t<Result>>>>();
-  } else if constexpr (std::ranges::input_range<Result&>) {
-    return std::type_identity<Owned<std::ranges::range_value_t<Result&>>>();
-  } else {
-    if constexpr (!std::same_as<Result, Mistake>) refuse<Result, void, Refusal::not_a_range>();
+  if constexpr (!std::is_invocable_v<const Function&, const T&>) {
+    refuse<Function, T, Refusal::not_a_range>();
     return std::type_identity<Mistake>();
+  } else {
+    using Result = decltype(select_from(std::declval<const Function&>(), std::declval<const T&>()));
+    if constexpr (Optional<std::decay_t<Result>>) {
+      return std::type_identity<Owned<Plain<std::decay_t<Result>>>>();
+    } else if constexpr (AnyRange<std::remove_reference_t<Result>>) {
+      return std::type_identity<RecordOf<std::remove_reference_t<Result>>>();
+    } else {
+      if constexpr (!std::same_as<Result, Mistake>) refuse<Function, T, Refusal::not_a_range>();
+      return std::type_identity<Mistake>();
+    }
   }
 }
 
-/// `Out` is void when the function returns its results.
+template <class Function, class T, class Out>
+concept Emitting = !std::is_void_v<Out> && std::invocable<const Function&, const T&, Emit<Out>&>;
+
+/// `Out` is void when the function's results say what it is.
 template <class Out, class T, class K, bool P, class Function>
 auto flat_map_step(const Pipeline<T, K, P>& input, Function function, Where where) {
-  if constexpr (std::is_void_v<Out>) {
-    using Flat =
-        typename decltype(flattened_type<decltype(select_from(function, std::declval<const T&>()))>())::type;
-    return row_step<Flat, FlatteningBody<Function>>(input, {"flat_map", where}, std::move(function));
-  } else if constexpr (std::invocable<const Function&, const T&, Emit<Out>&>) {
+  if constexpr (Emitting<Function, T, Out>) {
     return row_step<Out, EmittingBody<Function>>(input, {"flat_map", where}, std::move(function));
   } else {
-    return row_step<Out, FlatteningBody<Function>>(input, {"flat_map", where}, std::move(function));
+    using Flat = typename decltype(flattened_type<Function, T>())::type;
+    if constexpr (std::same_as<Flat, Mistake>) {
+      return unkeyed<Mistake, P>(Access::node(input));
+    } else {
+      return row_step<std::conditional_t<std::is_void_v<Out>, Flat, Out>, FlatteningBody<Function>>(
+          input, {"flat_map", where}, std::move(function));
+    }
   }
 }
 

@@ -12,12 +12,15 @@ enum class Mistake : std::uint8_t {};
 
 enum class Refusal : std::uint8_t {
   not_callable,
+  not_a_record,
   missing_field,
+  missing_for_as,
   ambiguous_field,
   not_joined,
   join_without_key,
   key_sizes,
   key_types,
+  tolerance_type,
   outer_join_in_parts,
   second_partition,
   part_type,
@@ -35,7 +38,9 @@ template <class What, class On, Refusal Why>
 constexpr Mistake refuse() {
   static_assert(Why != Refusal::not_callable,
                 "This function or selector cannot be called, as const, with the pipeline's rows.");
+  static_assert(Why != Refusal::not_a_record, "A record must be a value of a default-constructible type.");
   static_assert(Why != Refusal::missing_field, "The record has no field of this name.");
+  static_assert(Why != Refusal::missing_for_as, "The rows lack a field of the record that as<T> is to make.");
   static_assert(Why != Refusal::ambiguous_field,
                 "Both sides of the join have a field of this name; pick one with left(name) or right(name).");
   static_assert(Why != Refusal::not_joined,
@@ -47,6 +52,9 @@ constexpr Mistake refuse() {
   static_assert(Why != Refusal::key_types,
                 "The keys of the two sides cannot be compared, as their types differ.");
   static_assert(
+      Why != Refusal::tolerance_type,
+      "The tolerance of asof_join must be a chrono duration for dates and times, and else a number.");
+  static_assert(
       Why != Refusal::outer_join_in_parts,
       "A right join, a full join or a cogroup cannot follow partition, as a lone right row has no part.");
   static_assert(Why != Refusal::second_partition,
@@ -55,9 +63,9 @@ constexpr Mistake refuse() {
                 "A partition value names a folder, so it must be one number, string or date.");
   static_assert(Why != Refusal::part_number, "The function of partition(n, f) must return an integer.");
   static_assert(Why != Refusal::unique_without_key, "expect_unique needs a key; call .key(...) first.");
-  static_assert(
-      Why != Refusal::not_a_range,
-      "The function of flat_map must return an optional or a range; to emit rows, write flat_map<T>.");
+  static_assert(Why != Refusal::not_a_range,
+                "The function of flat_map must take a row and return an optional or a range; to emit rows, "
+                "write flat_map<T>.");
   static_assert(Why != Refusal::not_an_aggregator,
                 "Each argument of aggregate must be an aggregator, such as agg::count() or agg::sum(field).");
   static_assert(Why != Refusal::not_a_number, "agg::sum and agg::mean need a number or a Decimal.");

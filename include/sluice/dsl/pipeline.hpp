@@ -207,8 +207,8 @@ class [[nodiscard]] Pipeline {
     return std::move(detail::collect_as<T>(node_, config, true, where).front());
   }
   /// The rows as a range, computed only a little ahead of its reader.
-  [[nodiscard]] Stream<T> stream(const Config& config = {}, Where where = Where::current()) const {
-    return Stream<T>(std::make_shared<detail::StreamedRows<T>>(node_, config, where));
+  [[nodiscard]] RowStream<T> stream(const Config& config = {}, Where where = Where::current()) const {
+    return RowStream<T>(std::make_shared<detail::StreamedRows<T>>(node_, config, where));
   }
 
  private:

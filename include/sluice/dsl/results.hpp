@@ -81,6 +81,6 @@ class StreamedRows {
 
 /// What `stream()` returns: a range that can be read once. The run stops when its last copy is destroyed.
 template <class T>
-using Stream = detail::SinglePassView<T, std::shared_ptr<detail::StreamedRows<T>>>;
+using RowStream = detail::SinglePassView<T, std::shared_ptr<detail::StreamedRows<T>>>;
 
 }  // namespace sluice

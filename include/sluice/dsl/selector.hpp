@@ -12,7 +12,7 @@
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SLUICE_DETAIL_FIELD(name)                                             \
   struct SluiceName_##name {                                                  \
-    static constexpr const char* text = #name;                                \
+    [[maybe_unused]] static constexpr const char* text = #name;               \
     template <class SluiceValue>                                              \
     struct Member {                                                           \
       SluiceValue name{};                                                     \

@@ -2,15 +2,12 @@
 
 // How a pipeline starts: read, from and concat.
 
+#include "sluice/dsl/any_range.hpp"
 #include "sluice/dsl/emit.hpp"
 #include "sluice/dsl/pipeline.hpp"
 
 namespace sluice {
 namespace detail {
-
-/// A range that tasks can share out by index.
-template <class Range>
-concept Divisible = std::ranges::random_access_range<const Range> && std::ranges::sized_range<const Range>;
 
 template <class T, class Range>
 class RangeSource final : public Source {
@@ -29,7 +26,7 @@ class RangeSource final : public Source {
       if constexpr (Divisible<Range>) {
         constexpr std::size_t least_rows = 64;
         const std::size_t split = run.config.internals.split_bytes;
-        size_ = static_cast<std::size_t>(std::ranges::size(std::as_const(source.range_)));
+        size_ = static_cast<std::size_t>(std::size(std::as_const(source.range_)));
         task_rows_ = split != 0 ? split / std::max<std::size_t>(sizeof(T), 16) + 1
                                 : std::max(size_ / (8 * run.limits.threads) + 1, least_rows);
       }
@@ -43,8 +40,7 @@ class RangeSource final : public Source {
       const Emit<T> emit(out);
       if constexpr (Divisible<Range>) {
         const std::size_t first = worker.task * task_rows_;
-        auto at = std::ranges::begin(std::as_const(source_.range_)) +
-                  static_cast<std::ranges::range_difference_t<const Range>>(first);
+        auto at = detail::begin_of(std::as_const(source_.range_)) + static_cast<std::ptrdiff_t>(first);
         for (std::size_t left = std::min(task_rows_, size_ - first); left != 0; --left, ++at) {
           worker.run.stop.check();
           emit(*at);
@@ -68,9 +64,9 @@ class RangeSource final : public Source {
         emit(std::forward<decltype(element)>(element));
       }
     };
-    if constexpr (std::ranges::forward_range<const Range>) {
+    if constexpr (Rereadable<const Range>) {
       send_all(std::as_const(range_));
-    } else if constexpr (std::ranges::forward_range<Range> && std::copy_constructible<Range>) {
+    } else if constexpr (Rereadable<Range> && std::copy_constructible<Range>) {
       // Reading such a view changes it, and other runs may be reading it too.
       send_all(Range(range_));
     } else {
@@ -111,9 +107,9 @@ auto read(const Description& source, detail::Where where = detail::Where::curren
 }
 
 /// Starts a pipeline from any range. It owns a container, and borrows what a view refers to.
-template <std::ranges::input_range Range>
+template <detail::AnyRange Range>
 auto from(Range range, detail::Where where = detail::Where::current()) {
-  using T = detail::Owned<std::ranges::range_value_t<Range>>;
+  using T = detail::RecordOf<Range>;
   auto source = detail::share<detail::Source>(new detail::RangeSource<T, Range>(std::move(range)));
   return detail::unkeyed<T, false>(detail::source_node(where, std::move(source)));
 }

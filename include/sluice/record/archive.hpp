@@ -24,6 +24,20 @@ concept Opaque = !Number<T> && !String<T> && !Optional<T> && !Composite<T> && !A
                  !Borrowed<T> && cereal::traits::is_output_serializable<T, OpaqueOutput>::value &&
                  cereal::traits::is_input_serializable<T, OpaqueInput>::value;
 
+/// Whether a record may hold a T, leaving aside what the T holds.
+template <class T>
+concept Storable = !Borrowed<T> && (Number<T> || String<T> || Optional<T> || Composite<T> || Array<T> ||
+                                    Container<T> || Opaque<T>);
+
+/// Whichever code meets such a type first calls this, so the error is always the same, and comes once.
+template <class T>
+constexpr void refuse_in_record() {
+  static_assert(!Borrowed<T>,
+                "A record cannot hold a view or a pointer; use an owning type such as std::string.");
+  static_assert(Borrowed<T>,
+                "Cereal cannot serialize this record; give it SLUICE_RECORD(...) or a serialize function.");
+}
+
 /// Appends values to a buffer. A type that it cannot store is reported once, by `heap_bytes`.
 class Saver {
  public:

@@ -25,14 +25,16 @@
 // Applies `macro` to each of up to 256 names.
 #define SLUICE_DETAIL_EACH(macro, ...) SLUICE_DETAIL_SCAN(SLUICE_DETAIL_EACH_STEP(macro, __VA_ARGS__, ))
 #define SLUICE_DETAIL_ARCHIVE_FIELD(name) sluice_archive(::cereal::make_nvp(#name, this->name));
+#define SLUICE_DETAIL_QUOTE(...) #__VA_ARGS__
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Inside a struct: defines Cereal's `serialize` over the named members.
-#define SLUICE_RECORD(...)                                             \
-  using SluiceFixedFields = void;                                      \
-  template <class SluiceArchive>                                       \
-  SLUICE_DETAIL_INLINE void serialize(SluiceArchive& sluice_archive) { \
-    SLUICE_DETAIL_EACH(SLUICE_DETAIL_ARCHIVE_FIELD, __VA_ARGS__)       \
+#define SLUICE_RECORD(...)                                                                       \
+  using SluiceFixedFields = void;                                                                \
+  [[maybe_unused]] static constexpr const char* kSluiceNames = SLUICE_DETAIL_QUOTE(__VA_ARGS__); \
+  template <class SluiceArchive, class = void>                                                   \
+  SLUICE_DETAIL_INLINE void serialize(SluiceArchive& sluice_archive) {                           \
+    SLUICE_DETAIL_EACH(SLUICE_DETAIL_ARCHIVE_FIELD, __VA_ARGS__)                                 \
   }
 
 namespace sluice::detail {
@@ -95,6 +97,14 @@ struct IgnoreFields {
   void operator()(const char* /*name*/, Field& /*field*/) const {}
 };
 using ProbeArchive = FieldArchive<IgnoreFields, false>;
+
+/// A record whose `kSluiceNames` lists its fields. A derived class inherits that list even when it has a
+/// `serialize` of its own, so the second template parameter tells SLUICE_RECORD's from any other.
+template <class T>
+concept ListsItsFields = requires {
+  T::kSluiceNames;
+  &T::template serialize<ProbeArchive, void>;
+};
 
 template <class T, class... Version>
 concept MemberSerialize = requires(ProbeArchive archive, T& record, Version... version) {

@@ -5,7 +5,7 @@
 namespace sluice::detail {
 
 /// Adds up the heap memory that values own. Every record type in a pipeline passes through here, so this is
-/// also the one place that refuses a type that cannot be a record.
+/// also what refuses a type that cannot be a record.
 class Footprint {
  public:
   std::size_t bytes() const { return bytes_; }
@@ -17,9 +17,8 @@ class Footprint {
 
   template <class T>
   SLUICE_DETAIL_INLINE void add(const T& value) {
-    if constexpr (Borrowed<T>) {
-      static_assert(kNever<T>,
-                    "A record cannot hold a view or a pointer; use an owning type such as std::string.");
+    if constexpr (!Storable<T>) {
+      refuse_in_record<T>();
     } else if constexpr (String<T>) {
       bytes_ += value.capacity() < kStringStorage ? 0 : value.capacity() + kAllocationOverhead;
     } else if constexpr (Optional<T>) {
@@ -30,10 +29,6 @@ class Footprint {
       add_elements(value);
     } else if constexpr (Opaque<T>) {
       add_opaque(value);
-    } else {
-      static_assert(
-          Number<T>,
-          "Cereal cannot serialize this record; give it SLUICE_RECORD(...) or a serialize function.");
     }
   }
 

@@ -2,9 +2,9 @@
 
 #include "sluice/record/fields.hpp"
 
-namespace sluice {
+namespace sluice::detail {
 
-/// A row of a join. An outer side is a std::optional. The remaining parameters are the library's: they name
+/// A row of a join. An outer side is a std::optional. The remaining parameters name
 /// the key fields that both sides share.
 template <class Left, class Right, class... SharedKeys>
 struct Joined {
@@ -15,10 +15,7 @@ struct Joined {
   friend bool operator==(const Joined&, const Joined&) = default;
 };
 
-namespace detail {
-
 template <class T>
 concept JoinedRow = kIsA<T, Joined>;
 
-}  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::detail

@@ -165,7 +165,7 @@ class KeyWriter {
       save_record(value, stored);
       write_text(stored.view());
     } else {
-      static_assert(kNever<T>, "A key must be a number, a string, or a record that Cereal can serialize.");
+      refuse_in_record<T>();
     }
   }
 

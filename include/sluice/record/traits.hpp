@@ -132,10 +132,15 @@ struct OwnedOf<std::optional<T>> {
   using type = std::optional<typename OwnedOf<T>::type>;
 };
 template <class First, class Second>
-struct OwnedOf<std::pair<const First, Second>> {
-  using type = std::pair<First, Second>;
+struct OwnedOf<std::pair<First, Second>> {
+  using type = std::pair<std::remove_cvref_t<First>, std::remove_cvref_t<Second>>;
 };
-/// The type in which the result of a user's function is kept: a view of characters becomes a string.
+template <class... Parts>
+struct OwnedOf<std::tuple<Parts...>> {
+  using type = std::tuple<std::remove_cvref_t<Parts>...>;
+};
+/// The type in which the result of a user's function is kept: a view of characters becomes a string, and what
+/// std::tie gives a tuple of values.
 template <class T>
 using Owned = typename OwnedOf<std::decay_t<T>>::type;
 

@@ -6,6 +6,8 @@
 #include <stop_token>
 #include <string>
 
+#include "sluice/base/coroutine_fault.hpp"
+
 namespace sluice {
 
 /// How a join brings its sides together. The rows are the same either way.
@@ -33,6 +35,7 @@ struct Internals {
   std::shared_ptr<FileSystem> file_system{};
   /// Receives the run's progress as it happens.
   std::shared_ptr<Trace> trace{};
+  BitCopyWitness witness{};
 };
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 namespace sluice {
+namespace detail {
 
 /// The rows and bytes that a stage or a whole run moved.
 struct Totals {
@@ -22,7 +23,9 @@ struct Totals {
   std::uint64_t bytes_written = 0;
 };
 
-struct StageReport : Totals {
+}  // namespace detail
+
+struct StageReport : detail::Totals {
   /// The stage's line in the plan.
   std::string name;
   std::uint64_t tasks = 0;
@@ -32,7 +35,7 @@ struct StageReport : Totals {
 };
 
 /// What a finished run did.
-struct Report : Totals {
+struct Report : detail::Totals {
   /// The user's counters, by name.
   std::map<std::string, std::int64_t> counters;
   std::vector<StageReport> stages;

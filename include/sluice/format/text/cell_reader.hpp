@@ -3,6 +3,7 @@
 // Binds the cells of a delimited row to the fields of a record.
 
 #include "sluice/format/text/spec.hpp"
+#include "sluice/record/archive.hpp"
 #include "sluice/record/columns.hpp"
 
 namespace sluice::detail {
@@ -14,8 +15,9 @@ SLUICE_DETAIL_COLD inline std::string nested_name(Bytes outer, Bytes inner) {
 
 template <class T>
 constexpr bool require_cell() {
+  if constexpr (!Storable<T>) refuse_in_record<T>();
   static_assert(
-      TextCell<T>,
+      TextCell<T> || !Storable<T>,
       "A text column holds one number, string or date, so write this record with jsonl or binary, or "
       "give the field's type a TextCodec.");
   return TextCell<T>;

@@ -10,7 +10,8 @@ namespace sluice::detail {
 
 template <class T>
 constexpr void refuse_json_type() {
-  static_assert(kNever<T>,
+  if constexpr (!Storable<T>) refuse_in_record<T>();
+  static_assert(!Storable<T>,
                 "JSON Lines holds numbers, strings, dates, records and containers, so write this record with "
                 "binary, or give the field's type a TextCodec.");
 }

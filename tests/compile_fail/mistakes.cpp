@@ -1,0 +1,133 @@
+// Programs that must not compile. check.py compiles each case alone, after records.hpp. A case starts with
+// words of the sentence that must be its first error. Most go on to a sink, so that later steps have their
+// chance to bury that sentence.
+
+// error: A join needs a key
+Job join_without_key() { return emps().join(depts()).partition(addr).sort().write(csv("out")); }
+
+// error: A join needs a key
+Job join_after_map_dropped_the_key() {
+  return emps().key(deptno).map(std::identity{}).left_join(depts().key(deptno)).write(csv("out"));
+}
+
+// error: A join needs a key
+Job cogroup_without_key() {
+  const auto zero = [](const auto& /*key*/, auto& /*emps*/, auto& /*depts*/, auto emit) { emit(0); };
+  return emps().cogroup<int>(depts(), zero).write(csv("out"));
+}
+
+// error: cannot be compared, as their types differ
+Job number_joined_with_string() {
+  return emps().key(deptno).full_join(depts().key(addr)).sort().write(csv("out"));
+}
+
+// error: cannot be compared, as they have different numbers of parts
+Job two_parts_joined_with_one() {
+  return emps().key(deptno, name).join(depts().key(deptno)).sort().write(csv("out"));
+}
+
+// error: cannot be compared, as their types differ
+Job times_of_different_kinds() {
+  return emps().key(deptno).asof_join(depts(), id, addr, 5).write(csv("out"));
+}
+
+// error: The tolerance of asof_join must be
+Job tolerance_of_another_kind() {
+  return emps().key(deptno).asof_join(depts(), deptno, deptno, std::chrono::hours(1)).write(csv("out"));
+}
+
+// error: The record has no field of this name
+Job missing_key() { return emps().key(salary).join(depts().key(deptno)).sort().write(csv("out")); }
+
+// error: The record has no field of this name
+Job missing_on_the_unkeyed_right() { return emps().key(id).join(depts()).sort().write(csv("out")); }
+
+// error: The record has no field of this name
+Job missing_after_select() { return emps().select(id).sort(desc(name)).write(csv("out")); }
+
+// error: The record has no field of this name
+Job missing_in_aggregator() {
+  return emps().key(deptno).aggregate(total = agg::sum(salary)).sort(total).write(csv("out"));
+}
+
+// error: The record has no field of this name
+Job missing_on_both_sides() {
+  return emps().key(deptno).left_join(depts()).partition(salary).write(csv("out"));
+}
+
+// error: The rows lack a field of the record that as<T>
+Job missing_for_as() { return emps().select(deptno, name).as<Dept>().write(csv("out")); }
+
+// error: Both sides of the join have a field of this name
+Job ambiguous_name() { return emps().key(deptno).join(depts()).select(id, name).write(csv("out")); }
+
+// error: Both sides of the join have a field of this name
+Job ambiguous_in_nested_join() {
+  return emps().key(deptno).join(depts()).join(emps().select(deptno)).sort(name).write(csv("out"));
+}
+
+// error: Cereal cannot serialize this record
+Job unserializable_source() { return read(csv<Unserializable>("in")).key(id).sort().write(csv("out")); }
+
+// error: Cereal cannot serialize this record
+auto unserializable_range() { return from(std::vector<Unserializable>()).distinct().sort().collect(); }
+
+// error: Cereal cannot serialize this record
+Job unserializable_field() {
+  return emps().map([](const Emp&) { return Holder<Unserializable>(); }).sort().write(jsonl("out"));
+}
+
+// error: A record cannot hold a view or a pointer
+Job view_in_source() { return read(csv<Holder<std::string_view>>("in")).sort(value).write(csv("out")); }
+
+// error: A record cannot hold a view or a pointer
+Job view_in_pair() {
+  const auto entry = [](const Emp& emp) { return std::pair(std::string_view(emp.name), emp.id); };
+  return emps().map(entry).sort().write(binary("out"));
+}
+
+// error: A record cannot hold a view or a pointer
+Job pointer_in_record() {
+  const auto held = [](const Emp& emp) { return Holder<const Emp*>{emp.id, &emp}; };
+  return emps().map(held).key(id).join(emps()).write(csv("out"));
+}
+
+// error: A record cannot hold a view or a pointer
+auto span_in_container() { return from(std::vector<Holder<std::vector<std::span<int>>>>()).count(); }
+
+// error: A record cannot hold a view or a pointer
+auto view_in_group_key() {
+  const auto parts = [](const Emp& emp) { return std::pair(std::string_view(emp.name), emp.id); };
+  return emps().key(parts).map_groups([](const auto& key, auto& /*rows*/) { return key.second; }).count();
+}
+
+// error: cannot follow partition
+Job right_join_in_parts() { return emps().partition(name).key(deptno).right_join(depts()).write(csv("out")); }
+
+// error: cannot follow partition
+Job full_join_in_parts() {
+  return emps().key(id).partition(4).select(deptno).key(deptno).full_join(depts()).write(csv("out"));
+}
+
+// error: cannot be called, as const, with the pipeline's rows
+Job mutable_function() {
+  return emps().map([seen = 0](const Emp&) mutable { return ++seen; }).write(csv("out"));
+}
+
+// error: A record must be a value
+Job map_without_result() {
+  return emps().map([](const Emp&) {}).write(csv("out"));
+}
+
+// error: to emit rows, write flat_map<T>
+Job emit_without_type() {
+  return emps().flat_map([](const Emp& emp, auto emit) { emit(emp.id); }).write(csv("out"));
+}
+
+// error: must be an aggregator
+Job selector_for_aggregator() {
+  return emps().key(deptno).aggregate(total = id).sort(total).write(csv("out"));
+}
+
+// error: need a number or a Decimal
+Job sum_of_strings() { return emps().aggregate(total = agg::sum(name)).write(csv("out")); }
