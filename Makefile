@@ -35,7 +35,8 @@ test_folders = $(call build,$(1),$(2:%=%_tests),$(3)) && $(call run_tests,$(1),-
 
 PARQUET = -DParquet_ROOT="$(SLUICE_CACHE)/parquet" -DSLUICE_DUCKDB="$(SLUICE_CACHE)/peers/bin/duckdb"
 CORE_TESTS = $(notdir $(wildcard $(addprefix tests/,base record runtime shuffle format)))
-CXX_FILES = find include src tests bench dsl-examples -name '*.[chi]pp'
+CODE = include src tests bench dsl-examples
+CXX_FILES = find $(CODE) -name '*.[chi]pp'
 
 .NOTPARALLEL:
 .PHONY: help demo test test-headers test-asan test-tsan test-arm test-parquet test-browser test-bench
@@ -110,8 +111,10 @@ bench-micro:
 lint: install-conda
 	@scripts/install-deps test micro lint
 	$(CXX_FILES) -exec clang-format-19 --dry-run --Werror {} +
-	shellcheck .ci/run scripts/install-* tests/consumer/*.sh
-	mypy --strict --ignore-missing-imports --cache-dir build/mypy bench/driver $(wildcard scripts/*.py tests/*/*.py dsl-examples/*.py)
+	shellcheck .ci/run scripts/install-* $(shell find $(CODE) -name '*.sh')
+	set -e; for folder in $(sort $(dir $(shell find $(CODE) scripts -name '*.py'))); do \
+	  mypy --strict --ignore-missing-imports --cache-dir build/mypy $$folder*.py; \
+	done
 	cmake --preset lint $(PARQUET) >/dev/null
 	python3 scripts/tidy.py build/lint
 

@@ -21,6 +21,10 @@ add_library(sluice_test_headers OBJECT ${empty_source})
 target_link_libraries(sluice_test_headers PRIVATE sluice_test_support)
 target_precompile_headers(sluice_test_headers PRIVATE support/catch.hpp support/temp_dir.hpp <sluice/sluice.hpp>)
 
+if(CMAKE_CROSSCOMPILING)
+  set(test_filter "~[iconv]")  # A cross compiler's C library comes without iconv's converters.
+endif()
+
 add_custom_target(all_tests)
 
 # Any arguments after the folder are more libraries to link.
@@ -35,7 +39,7 @@ function(sluice_add_test_folder folder)
     target_precompile_headers(${folder}_tests REUSE_FROM sluice_test_headers)
   endif()
   add_dependencies(all_tests ${folder}_tests)
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder} COMMAND ${folder}_tests ${test_filter})
   set_tests_properties(${folder} PROPERTIES LABELS ${folder} TIMEOUT 900)
   if(SLUICE_DUCKDB)
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT SLUICE_DUCKDB=${SLUICE_DUCKDB})

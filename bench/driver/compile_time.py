@@ -11,7 +11,7 @@ from report import Section
 from suites import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = {
+PROGRAMS: dict[str, list[Path | str]] = {
     "Minimal Asio program": [ROOT / "bench/minimal_asio.cpp"],
     "Headline program, header-only": [ROOT / "dsl-examples/headline.cpp"],
     "Headline program, for `sluice::compiled`": [ROOT / "dsl-examples/headline.cpp", "-DSLUICE_COMPILED"],

@@ -32,7 +32,7 @@ unpack_packages() {
   fi
 }
 
-options=(-DWAY="$way" -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,benchmark,Python3}=ON --no-warn-unused-cli)
+options=(-DWAY="$way" -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,benchmark,Python3}"=ON" --no-warn-unused-cli)
 case $way in
   installed)
     cmake --install "$build" --prefix "$work/first" >/dev/null

@@ -105,7 +105,7 @@ TEST_CASE_METHOD(test::TempDir, "bad rows come in the input's order on any numbe
   CHECK(test::read_parts(path("numbers")) == bad_lines);
 }
 
-TEST_CASE_METHOD(test::TempDir, "a named encoding is converted") {
+TEST_CASE_METHOD(test::TempDir, "a named encoding is converted", "[iconv]") {
   const auto words_in = [&](const std::string& content, const char* encoding) {
     return read(csv<Words>(write("in.csv", content)).encoding(encoding)).collect();
   };
