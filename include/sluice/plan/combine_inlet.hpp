@@ -18,9 +18,24 @@ class CombineInlet final : public Operator {
         memory_((kAppetite - 1) * worker.allowance),
         keys_(state.spec.key),
         inlet_(state, worker, lane),
-        table_(combiner.state_type(), states_own_memory_ ? memory_ / 2 : memory_, worker.run) {}
+        table_(combiner.state_type(), states_own_memory_ ? memory_ / 2 : memory_, worker.run),
+        slice_rows_(states_own_memory_ ? 1 : table_.batch_rows()) {}
 
   void push(const Batch& batch) override {
+    for (std::size_t first = 0; first < batch.size;) {
+      const Batch slice = batch.slice(first, slice_rows_);
+      fold(slice);
+      first += slice.size;
+    }
+  }
+
+  void finish() override {
+    flush_table();
+    inlet_.finish();
+  }
+
+ private:
+  void fold(const Batch& batch) {
     const Cells& keys = keys_.encode(batch);
     if (rows_to_bypass_ == 0 && !table_.has_room()) make_room();
     if (rows_to_bypass_ != 0) {
@@ -34,17 +49,12 @@ class CombineInlet final : public Operator {
       table_.abandon_states();
       throw;
     }
+    if (states_own_memory_ && rows_ == 0) fresh_bytes_ = combiner_.heap_bytes_of(found_.states[0]);
     const std::size_t weight = combiner_.add(batch, found_.states.data());
     rows_ += batch.size;
-    if (states_own_memory_) watch_states(batch.size, weight);
+    if (states_own_memory_) watch_states(batch.size, weight + found_.fresh_count * fresh_bytes_);
   }
 
-  void finish() override {
-    flush_table();
-    inlet_.finish();
-  }
-
- private:
   /// Whether the keys are so many that a full table would still miss most of them. Among n rows drawn from k
   /// keys, about n * n / 2k repeat an earlier one.
   bool keys_are_too_many() const {
@@ -71,6 +81,7 @@ class CombineInlet final : public Operator {
     std::size_t held = 0;
     table_.for_each([&](Bytes /*key*/, const void* state) { held += combiner_.heap_bytes_of(state); });
     growth_per_row_ = 2 * (held - std::min(held, held_at_walk_)) / (rows_ - rows_at_walk_) + 8;
+    slice_rows_ = std::min(rows_at_a_time(std::max(growth_per_row_, fresh_bytes_)), table_.batch_rows());
     estimate_ = held_at_walk_ = held;
     rows_at_walk_ = rows_;
     if (held > memory_ / 4) flush_table();
@@ -101,6 +112,10 @@ class CombineInlet final : public Operator {
   EncoderChain keys_;
   Inlet inlet_;
   KeyTable table_;
+  /// A state may be far larger than its row, so that a whole batch of them would not fit.
+  std::size_t slice_rows_;
+  /// What a state owns before its first row.
+  std::size_t fresh_bytes_ = 0;
   Cells groups_;
   Lookup found_;
   Buffer saved_;

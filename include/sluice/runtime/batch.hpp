@@ -40,7 +40,16 @@ struct Batch {
     return *static_cast<const T*>(rows[index]);
   }
   const Tag& tag(std::size_t index) const { return tags != nullptr ? tags[index] : kNoTag; }
+  /// At most `most` rows, from `first` on.
+  Batch slice(std::size_t first, std::size_t most) const {
+    return {rows + first, tags != nullptr ? tags + first : nullptr, std::min(most, size - first)};
+  }
 };
+
+/// How many rows to take at a time, when each turns into about this many bytes.
+inline std::size_t rows_at_a_time(std::size_t bytes_per_row) {
+  return std::clamp<std::size_t>(4 * kBatchBytes / (bytes_per_row + 1), 1, kBatchRows);
+}
 
 /// One step's work on one worker. It lives through all the tasks that the worker takes from a stage, and
 /// those come in increasing order. The executor calls the hooks on each operator, upstream first.

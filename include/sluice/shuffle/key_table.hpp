@@ -53,6 +53,7 @@ class KeyTable : public Interface {
   KeyTable(const StateType& type, std::size_t memory, const RunContext& run)
       : type_(type),
         stride_(round_up(sizeof(ShortKey) + type.size, std::max<std::size_t>(type.alignment, 8))),
+        batch_rows_(rows_at_a_time(stride_)),
         memory_(memory),
         hash_mask_(run.config.internals.constant_hash ? 0 : ~std::uint64_t{0}) {}
   ~KeyTable() override { clear(); }
@@ -62,9 +63,11 @@ class KeyTable : public Interface {
   std::size_t max_size() const { return max_slots() / 4 * 3; }
   std::size_t bytes() const { return slots_.size() + long_keys_.capacity(); }
 
+  /// The most keys in a batch: fewer than kBatchRows only for large states.
+  std::size_t batch_rows() const { return batch_rows_; }
   /// Whether a batch of keys fits as it is.
   bool has_room() const {
-    return size_ + kBatchRows <= (capacity_ < max_slots() ? capacity_ / 2 : capacity_ / 4 * 3) &&
+    return size_ + batch_rows_ <= (capacity_ < max_slots() ? capacity_ / 2 : capacity_ / 4 * 3) &&
            (size_ == 0 || slots_.size() + long_key_peak() <= memory_);
   }
 
@@ -73,7 +76,7 @@ class KeyTable : public Interface {
   SLUICE_DETAIL_COLD bool grow(std::size_t state_heap_bytes) {
     // It reaches its largest size in steps of four, which keep the old slots few beside the new.
     std::size_t capacity = max_slots();
-    while (capacity / 4 > capacity_ && capacity / 4 >= kLeastSlots) capacity /= 4;
+    while (capacity / 4 > capacity_ && capacity / 4 >= least_slots()) capacity /= 4;
     if (capacity == capacity_) return false;
     if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() + state_heap_bytes > memory_)
       return false;
@@ -145,12 +148,12 @@ class KeyTable : public Interface {
   void abandon_states() { type_.destroy = nullptr; }
 
  private:
-  static constexpr std::size_t kLeastSlots = 2 * kBatchRows;
   /// A long key's slot holds its hash, and this plus one more than its offset in `long_keys_`.
   static constexpr std::uint64_t kLong = std::uint64_t{0xff} << 56;
 
   static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
-  std::size_t max_slots() const { return std::max(kLeastSlots, memory_ / 4 * 3 / stride_); }
+  std::size_t least_slots() const { return std::max<std::size_t>(2 * batch_rows_, 4); }
+  std::size_t max_slots() const { return std::max(least_slots(), memory_ / 4 * 3 / stride_); }
   /// What the long keys take at the moment that their buffer grows.
   std::size_t long_key_peak() const { return long_keys_.capacity() * 2; }
 
@@ -189,6 +192,7 @@ class KeyTable : public Interface {
 
   StateType type_;
   std::size_t stride_;
+  std::size_t batch_rows_;
   std::size_t memory_;
   std::uint64_t hash_mask_;
   Pages slots_;

@@ -83,6 +83,23 @@ class GroupedOperator final : public Operator {
         spool_(store, worker, worker.allowance) {}
 
   void push(const Batch& batch) override {
+    if (!spec_.combiner) return add(batch);
+    // Each row is stored as a state, which may be far larger than the row.
+    for (std::size_t first = 0; first < batch.size;) {
+      const Batch slice = batch.slice(first, slice_rows_);
+      add(slice);
+      first += slice.size;
+      slice_rows_ = rows_at_a_time(values_.buffer().size() / slice.size);
+    }
+  }
+
+  void end_task() override {
+    end_group();
+    function_->outbox().flush();
+  }
+
+ private:
+  void add(const Batch& batch) {
     const GroupInput& input = spec_.inputs[0];
     input.key->encode(batch, keys_);
     if (input.value) input.value->encode(batch, values_);
@@ -98,12 +115,6 @@ class GroupedOperator final : public Operator {
     }
   }
 
-  void end_task() override {
-    end_group();
-    function_->outbox().flush();
-  }
-
- private:
   void end_group() {
     if (std::exchange(rows_, 0) == 0) return;
     worker_.run.stop.check();
@@ -122,6 +133,7 @@ class GroupedOperator final : public Operator {
   Buffer key_;
   Buffer part_;
   std::uint64_t rows_ = 0;
+  std::size_t slice_rows_ = 1;
 };
 
 class FirstRows final : public GroupFunction {
