@@ -82,7 +82,7 @@ class Args {
   /// A path to the same file that is readable wherever a task runs. Fails if there is no such file.
   std::string side_file(const std::string& path) const;
 
-  /// What the standard flags said, with a token that Ctrl-C stops. Pass it to runs made while building jobs.
+  /// What the standard flags said, with a token that Ctrl-C stops.
   Config config;
 
  private:

@@ -3,6 +3,7 @@
 #include "sluice/app/command_line.hpp"
 #include "sluice/app/display.hpp"
 #include "sluice/app/run_main.hpp"
+#include "sluice/plan/program_scope.hpp"
 
 namespace sluice::detail {
 
@@ -11,9 +12,10 @@ SLUICE_DETAIL_COLD inline std::vector<OptionSpec> options_of(const Command& comm
   const auto line = std::make_shared<CommandLine>();
   line->rehearse(Signature(command.arguments));
   Args args(line);
-  std::stop_source stopped;
+  static std::stop_source stopped;  // As a local, g++ 12 wrongly warns that it is uninitialized.
   stopped.request_stop();
   args.config.stop = stopped.get_token();
+  const ProgramScope rehearsal(args.config);
   try {
     command.build(args);
   } catch (...) {  // NOLINT(bugprone-empty-catch): it found the stand-ins out. What it asked for until then

@@ -3,9 +3,14 @@
 // The first half of a program: from its command line to its jobs. It leaves open how those are run.
 
 #include "sluice/app/help.hpp"
-#include "sluice/io/path.hpp"
+#include "sluice/io/disk.hpp"
 
 namespace sluice::detail {
+
+SLUICE_DETAIL_COLD inline void print_answer(Bytes answer) {
+  if (!print(stdout, escaped(answer, Medium::lines)) && errno != EPIPE)
+    fail_io("write", "standard output", errno);
+}
 
 class Invocation {
  public:
@@ -38,6 +43,7 @@ class Invocation {
                   line_->is_ambiguous(signature) ? options_of(*command_) : std::vector<OptionSpec>());
     flags_.config.stop = stop;
     args_.config = flags_.config;
+    const Building building(*this);
     std::vector<Job> jobs = command_->build(args_);
     line_->check_all_declared();
     return jobs;
@@ -57,6 +63,21 @@ class Invocation {
   }
 
  private:
+  /// Jobs that the program runs by itself write nothing after a mistyped option, or under `--explain`.
+  class Building final : public ProgramScope {
+   public:
+    explicit Building(const Invocation& call) : ProgramScope(call.flags_.config), call_(call) {}
+
+   private:
+    SLUICE_DETAIL_COLD bool admit(const std::vector<Job>& jobs, const Config& config) const override {
+      call_.line_->check_all_declared();
+      if (call_.flags_.explain) print_answer(explain(jobs, config));
+      return !call_.flags_.explain;
+    }
+
+    const Invocation& call_;
+  };
+
   std::span<const char* const> words_;
   std::span<const Command> commands_;
   Bytes program_;

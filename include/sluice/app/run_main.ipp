@@ -5,11 +5,6 @@
 
 namespace sluice::detail {
 
-SLUICE_DETAIL_COLD inline void print_answer(Bytes answer) {
-  if (!print(stdout, escaped(answer, Medium::lines)) && errno != EPIPE)
-    fail_io("write", "standard output", errno);
-}
-
 SLUICE_DETAIL_COLD SLUICE_DETAIL_API int run_program(int argc, const char* const* argv,
                                                      std::span<const Command> commands) {
   Invocation call({argv, static_cast<std::size_t>(argc)}, commands);
@@ -25,7 +20,7 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API int run_program(int argc, const char* const
     }
     const std::vector<Job> jobs = call.build_jobs(signals.token());
     if (call.flags().explain) {
-      print_answer(explain(jobs, call.flags().config));
+      if (!jobs.empty()) print_answer(explain(jobs, call.flags().config));
     } else {
       run_locally(call, jobs);
     }

@@ -2,6 +2,7 @@
 
 // One run on this machine, from the logical plan to the commit.
 
+#include "sluice/plan/program_scope.hpp"
 #include "sluice/plan/stage_run.hpp"
 #include "sluice/runtime/limits.hpp"
 
@@ -11,13 +12,14 @@ class Execution {
  public:
   /// Plans, which lists the inputs and refuses outputs that could not be committed.
   SLUICE_DETAIL_COLD Execution(const std::vector<NodePtr>& sinks, const Config& config, bool explaining)
-      : trace_(config.internals.trace ? config.internals.trace : std::make_shared<Trace>()),
-        relay_(config.stop, RaiseStop{stop_}),
+      : config_(ProgramScope::complete(config)),
+        trace_(config.internals.trace ? config.internals.trace : std::make_shared<Trace>()),
+        relay_(config_.stop, RaiseStop{stop_}),
         storage_(make_local_storage(
-            {config.temp_dir, config.overwrite, config.sync, config.internals.file_system}, stop_)),
-        context_{config, limits_, *storage_, stop_} {
-    Uses uses(sinks, config);
-    limits_ = plan_limits(config, uses.may_broadcast());
+            {config_.temp_dir, config_.overwrite, config_.sync, config_.internals.file_system}, stop_)),
+        context_{config_, limits_, *storage_, stop_} {
+    Uses uses(sinks, config_);
+    limits_ = plan_limits(config_, uses.may_broadcast());
     Planner(plan_.emplace(context_), uses, explaining).lower_all(sinks);
   }
 
@@ -69,6 +71,7 @@ class Execution {
     report.seconds = trace_->now();
   }
 
+  Config config_;
   std::shared_ptr<Trace> trace_;
   StopFlag stop_;
   std::stop_callback<RaiseStop> relay_;

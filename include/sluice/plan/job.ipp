@@ -16,6 +16,7 @@ SLUICE_DETAIL_COLD inline std::vector<NodePtr> nodes_of(const std::vector<Job>& 
 }  // namespace detail
 
 SLUICE_DETAIL_COLD SLUICE_DETAIL_API Report run(const std::vector<Job>& jobs, const Config& config) {
+  if (!detail::ProgramScope::admits(jobs, config)) return {};
   return detail::Execution(detail::nodes_of(jobs), config, false).run();
 }
 

@@ -13,7 +13,7 @@ namespace sluice::detail {
 class ThreadFeed final : public RowFeed {
  public:
   SLUICE_DETAIL_COLD ThreadFeed(Where where, const NodePtr& input, EncoderPtr encoder, Config config)
-      : config_(std::move(config)),
+      : config_(ProgramScope::complete(std::move(config))),
         relay_(std::exchange(config_.stop, stop_.get_token()), RequestStop{stop_}) {
     thread_ = std::thread(&ThreadFeed::run, this,
                           share<Node>(new FeedNode(where, input, std::move(encoder), *this)));
