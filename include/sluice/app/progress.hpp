@@ -10,6 +10,12 @@ namespace sluice::detail {
 
 /// One running stage in at most `width` bytes. The figures come first, so that it is the name that is cut.
 SLUICE_DETAIL_COLD inline std::string progress_line(const StageTrace& stage, double now, std::size_t width) {
+  const std::string name = escaped(stage.name, Medium::line);
+  if (stage.tasks == 0 && stage.merge_passes != 0) {
+    return shortened(
+        text({"merge pass ", stage.merge_passes, "  spill ", size_text(stage.bytes_spilled), "  ", name}),
+        width);
+  }
   const double elapsed = std::max(now - stage.started, 1e-3);
   const auto bytes = static_cast<double>(stage.bytes_in);
   double done = 0;
@@ -23,7 +29,7 @@ SLUICE_DETAIL_COLD inline std::string progress_line(const StageTrace& stage, dou
   append(line, {grouped(stage.rows_in), " rows  ", fixed_text(bytes / elapsed / 1e6), " MB/s  spill ",
                 size_text(stage.bytes_spilled), "  "});
   if (done > 0) append(line, {duration_text(elapsed * (1 - done) / done), " left  "});
-  return shortened(line + escaped(stage.name, Medium::line), width);
+  return shortened(line + name, width);
 }
 
 /// Shows the running stages on standard error: redrawn in place on a terminal, and now and then in a log.
@@ -35,8 +41,10 @@ class Progress {
       : style_(style), due_(style == Style::log ? kLogSeconds : kTerminalSeconds) {}
 
   SLUICE_DETAIL_COLD void update(Trace& trace) {
+    if (style_ == Style::none) return;
+    trace.request_counts();
     const double now = trace.now();
-    if (style_ == Style::none || now < due_) return;
+    if (now < due_) return;
     const bool live = style_ == Style::terminal;
     due_ = now + (live ? kTerminalSeconds : kLogSeconds);
     winsize window{};

@@ -11,6 +11,11 @@ SLUICE_DETAIL_COLD inline std::string html(Bytes raw) { return escaped(raw, Medi
 /// The class that gives a stage its colour.
 SLUICE_DETAIL_COLD inline std::string stage_class(std::size_t stage) { return text({"s", stage % 8}); }
 
+/// The stage's number in the plan, and its steps.
+SLUICE_DETAIL_COLD inline std::string stage_title(const TraceData& trace, std::size_t stage) {
+  return text({stage + 1, ". ", trace.stages[stage].name});
+}
+
 /// A drawing being appended to a page. It takes plain text and escapes it.
 class Svg {
  public:
@@ -85,7 +90,7 @@ class StageGraph {
     svg.box("stage", 1, y, kBox - 1, height_of(index), stage.name);
     svg.box(stage_class(index), 1, y, 6, height_of(index));
     y += kLine + 1;
-    svg.label("strong", 18, y, shortened(stage.name, 68));
+    svg.label("strong", 18, y, text({"Stage ", index + 1}));
     svg.label("end", kBox - 10, y, duration_text(stage.seconds));
     for (const StepTrace& step : stage.steps) {
       y += kLine;
@@ -139,13 +144,13 @@ SLUICE_DETAIL_COLD inline void draw_timeline(std::string& out, const TraceData& 
   axis.draw(svg, bottom);
   for (std::size_t thread = 0; thread < threads; ++thread) {
     svg.label("dim end", TimeAxis::kLeft - 8, row * (static_cast<double>(thread) + 0.5) + 4,
-              text({"thread ", thread}));
+              text({"thread ", thread + 1}));
   }
   for (const TaskTrace& task : trace.tasks) {
     const double x = axis.x(task.started);
     svg.box(text({"task ", stage_class(task.stage), task.preparing ? " preparing" : ""}), x,
             row * static_cast<double>(task.thread) + 2, std::max(axis.x(task.ended) - x, 1.0), row - 4,
-            text({shortened(trace.stages[task.stage].name, 40), ": ", grouped(task.rows_in), " rows in ",
+            text({shortened(stage_title(trace, task.stage), 40), ": ", grouped(task.rows_in), " rows in ",
                   duration_text(task.ended - task.started)}));
   }
   svg.close();

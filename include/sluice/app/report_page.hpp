@@ -50,41 +50,43 @@ class ReportPage {
     append(out_, {kReportHead, "<title>", html(title), "</title></head><body>\n<h1>", html(title),
                   "</h1><p><code>", html(command), "</code></p>\n"});
     add_figures(peak_memory);
-    open_section("Stages");
+    open_section("stages", "Stages");
     StageGraph(trace_).draw(out_);
     add_stage_table();
 
     const TimeAxis axis{samples.empty() ? report_.seconds : samples.back().seconds};
-    next_section("Tasks by thread");
+    next_section("tasks", "Tasks by thread");
     draw_timeline(out_, trace_, axis);
     out_ += "<p>Each task has its stage's colour. Pale ones prepare a stage, as merge passes do.</p>\n";
     if (trace_.tasks.size() >= TraceData::kMaxTasks) {
       append(out_, {"<p>This chart and the skew show only the first ", grouped(TraceData::kMaxTasks),
                     " tasks.</p>\n"});
     }
-    next_section("Memory");
+    next_section("memory", "Memory");
     draw_memory(out_, samples, report_.memory, axis);
     out_ += "<p>The whole process's resident memory, which may pass the budget by 32 MiB.</p>\n";
-    next_section("Partition skew");
+    next_section("skew", "Partition skew");
     add_skew();
-    next_section("Hottest keys");
+    next_section("keys", "Hottest keys");
     add_hot_keys();
-    next_section("Plan");
+    next_section("plan", "Plan");
     append(out_, {"<pre>", html(report_.plan), "</pre></section></body></html>\n"});
     return std::move(out_);
   }
 
  private:
-  SLUICE_DETAIL_COLD void open_section(Bytes title) { append(out_, {"<section><h2>", title, "</h2>\n"}); }
-  SLUICE_DETAIL_COLD void next_section(Bytes title) {
+  SLUICE_DETAIL_COLD void open_section(Bytes id, Bytes title) {
+    append(out_, {"<section id=", id, "><h2>", title, "</h2>\n"});
+  }
+  SLUICE_DETAIL_COLD void next_section(Bytes id, Bytes title) {
     out_ += "</section>\n";
-    open_section(title);
+    open_section(id, title);
   }
   SLUICE_DETAIL_COLD void add_figure(Bytes name, Bytes value) {
     append(out_, {"<div><dt>", html(name), "<dd>", value, "</div>\n"});
   }
   SLUICE_DETAIL_COLD void open_row(std::size_t stage) {
-    append(out_, {"<tr><td><i class=", stage_class(stage), "></i>", html(trace_.stages[stage].name)});
+    append(out_, {"<tr><td><i class=", stage_class(stage), "></i>", html(stage_title(trace_, stage))});
   }
 
   SLUICE_DETAIL_COLD void add_figures(std::uint64_t peak_memory) {

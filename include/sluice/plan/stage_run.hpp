@@ -36,6 +36,8 @@ class StageRun final : public Activity {
   }
 
   SLUICE_DETAIL_COLD void work(std::size_t seat) override {
+    // Its time counts from when it first has a thread.
+    if (!seated_.exchange(true)) update([&](StageTrace& trace) { trace.started = context_.trace.now(); });
     const CounterScope counting(tallies_[seat]);
     StageWorker worker(context_, ports_, *queue_, seat);
     if (phase_ == Phase::preparing) return worker.prepare(*stage_.root);
@@ -99,6 +101,7 @@ class StageRun final : public Activity {
   StageContext context_;
   std::span<CounterTally> tallies_;
   Phase phase_ = Phase::waiting;
+  std::atomic<bool> seated_{false};
   std::vector<const Port*> ports_;
   std::optional<TaskQueue> queue_;
 };

@@ -101,7 +101,7 @@ class StageWorker final : public Worker {
   void after_batch() {
     run.stop.check();
     if (satisfied(task)) throw Satisfied();  // NOLINT(hicpp-exception-baseclass)
-    if (++batches_ % 2048 == 0) publish();
+    if (context_.trace.requests() != requests_seen_) publish();
   }
 
   bool claim() {
@@ -125,6 +125,7 @@ class StageWorker final : public Worker {
 
   /// Moves this worker's counts to the trace.
   [[gnu::noinline]] SLUICE_DETAIL_COLD void publish() {
+    requests_seen_ = context_.trace.requests();
     const std::uint64_t rows = taps_.empty() ? 0 : taps_.front()->rows;
     task_rows_ += rows;
     if (context_.stage.reads_input) totals.rows_read += rows;
@@ -148,7 +149,7 @@ class StageWorker final : public Worker {
   /// One for each port but the root's.
   std::vector<std::unique_ptr<Operator>> operators_;
   std::vector<Operator*> ends_;
-  std::uint64_t batches_ = 0;
+  std::uint32_t requests_seen_ = 0;
   std::uint64_t merged_bytes_ = 0;
   std::uint64_t task_rows_ = 0;
   double started_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 
@@ -65,7 +66,7 @@ struct TraceData {
   static constexpr std::size_t kMaxTasks = 20000;
 };
 
-/// What a run has done so far. Workers add to it a few times a second, and a watcher may read it any time.
+/// What a run has done so far. Workers add to it after each task and on request. Anyone may read it.
 class Trace {
  public:
   double now() const {
@@ -79,7 +80,12 @@ class Trace {
     return use(data_);
   }
 
+  /// Asks each worker to add its counts after its next batch.
+  void request_counts() { requests_.fetch_add(1, std::memory_order_relaxed); }
+  std::uint32_t requests() const { return requests_.load(std::memory_order_relaxed); }
+
  private:
+  std::atomic<std::uint32_t> requests_{0};
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   TraceData data_;
