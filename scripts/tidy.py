@@ -19,7 +19,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = ("include", "src", "tests", "dsl-examples", "bench")
 MUST_NOT_COMPILE = ROOT / "tests/compile_fail/mistakes.cpp"
-COMMON_FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}"]
+# Inside a namespace, main is an ordinary function that would have to return.
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wno-return-type"]
+COMMON_FLAGS = ["-std=c++20", *WARNINGS, f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}"]
 
 INCLUDE = re.compile(r'^#include (?:<.*?>|".*?")', re.MULTILINE)
 # A source that has one of these means something else inside a namespace.

@@ -1,6 +1,7 @@
 """Polars' side of the jobs, run by the peers' own Python: polars_jobs.py JOB INPUT... OUT"""
 
 import sys
+from collections.abc import Callable
 
 import polars as pl
 
@@ -44,7 +45,9 @@ def top_n(emp: pl.LazyFrame) -> pl.LazyFrame:
     return emp.group_by("deptno").agg(best).explode(pl.exclude("deptno")).select(columns)
 
 
-QUERIES = {f.__name__: f for f in (join_sort, flow_sum, big_join, map_join, line_sort, word_count, top_n)}
+QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {
+    f.__name__: f for f in (join_sort, flow_sum, big_join, map_join, line_sort, word_count, top_n)
+}
 
 
 def main() -> None:
