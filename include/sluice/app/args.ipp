@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sluice/app/command_line.hpp"
-#include "sluice/io/disk.hpp"
+#include "sluice/app/cluster/session.hpp"
 
 namespace sluice {
 
@@ -13,7 +12,9 @@ SLUICE_DETAIL_API const std::string& Args::operator[](std::size_t index) const {
 SLUICE_DETAIL_API std::size_t Args::size() const { return line_->words().size(); }
 
 SLUICE_DETAIL_API std::string Args::side_file(const std::string& path) const {
-  if (!line_->is_rehearsal() && ::access(path.c_str(), R_OK) != 0) detail::fail_io("read", path, errno);
+  if (line_->is_rehearsal()) return path;
+  if (auto* cluster = detail::ClusterSession::current()) return cluster->side_file(path);
+  if (::access(path.c_str(), R_OK) != 0) detail::fail_io("read", path, errno);
   return path;
 }
 

@@ -64,6 +64,22 @@ SLUICE_DETAIL_COLD inline Progress::Style progress_style(const Invocation& call)
   return Progress::Style::terminal;
 }
 
+/// Prints the summary, and writes the files that the flags ask for.
+SLUICE_DETAIL_COLD inline void report_run(const Invocation& call, const Report& report, Trace& trace,
+                                          const std::vector<MemorySample>& samples,
+                                          std::uint64_t peak_memory) {
+  const Flags& flags = call.flags();
+  const bool cut_short = trace.with([](const TraceData& data) { return data.output_closed; });
+  if (!flags.quiet && !cut_short) print(stderr, summary_text(report, peak_memory));
+  if (!flags.stats.empty())
+    write_report_file(flags.stats, stats_json(report, peak_memory), flags.config.stop);
+  if (flags.report.empty()) return;
+  const std::string page = trace.with([&](const TraceData& data) {
+    return ReportPage(report, data).render(call.program(), call.as_typed(), samples, peak_memory);
+  });
+  write_report_file(flags.report, page, flags.config.stop);
+}
+
 SLUICE_DETAIL_COLD inline void run_locally(const Invocation& call, const std::vector<Job>& jobs) {
   const Flags& flags = call.flags();
   check_report_files(call);
@@ -73,15 +89,7 @@ SLUICE_DETAIL_COLD inline void run_locally(const Invocation& call, const std::ve
   Watcher watcher(*trace, progress_style(call), !flags.report.empty());
   const Report report = run(jobs, config);
   watcher.finish();
-
-  const std::uint64_t peak_memory = process_memory("VmHWM:");
-  if (!flags.quiet) print(stderr, summary_text(report, peak_memory));
-  if (!flags.stats.empty()) write_report_file(flags.stats, stats_json(report, peak_memory), config.stop);
-  if (flags.report.empty()) return;
-  const std::string page = trace->with([&](const TraceData& data) {
-    return ReportPage(report, data).render(call.program(), call.as_typed(), watcher.samples(), peak_memory);
-  });
-  write_report_file(flags.report, page, config.stop);
+  report_run(call, report, *trace, watcher.samples(), process_memory("VmHWM:"));
 }
 
 }  // namespace sluice::detail

@@ -1,25 +1,32 @@
 #pragma once
 
-#include "sluice/app/local_run.hpp"
+#include "sluice/app/cluster/session.hpp"
 #include "sluice/app/signals.hpp"
 
 namespace sluice::detail {
 
 SLUICE_DETAIL_COLD SLUICE_DETAIL_API int run_program(int argc, const char* const* argv,
                                                      std::span<const Command> commands) {
-  Invocation call({argv, static_cast<std::size_t>(argc)}, commands);
+  std::vector<const char*> words(argv, argv + argc);
+  Invocation call(words, commands);
   const SignalScope signals;
+  std::optional<ClusterSession> cluster;
+  if (is_building_for_cluster()) cluster.emplace();
   const auto complain = [&](Bytes message) {
+    if (cluster) cluster->end_if_task(message);
     print(stderr, escaped(text({call.program(), ": ", message, "\n"}), Medium::lines));
   };
   try {
+    if (cluster) cluster->greet(words);
     call.parse();
     if (call.flags().help) {
       print_answer(call.help());
       return 0;
     }
     const std::vector<Job> jobs = call.build_jobs(signals.token());
-    if (call.flags().explain) {
+    if (cluster) {
+      cluster->run(call, jobs);
+    } else if (call.flags().explain) {
       if (!jobs.empty()) print_answer(explain(jobs, call.flags().config));
     } else {
       run_locally(call, jobs);

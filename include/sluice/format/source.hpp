@@ -17,8 +17,9 @@ class Scan : public Interface {
   /// About how many bytes there are to read, or nothing for a pipe.
   virtual std::optional<std::uint64_t> bytes() const = 0;
 
-  /// Pushes the rows of `worker.task`, and adds to the worker's bytes read and rows skipped and rejected. Tasks
-  /// start in increasing order, so one may wait for an earlier one. The push may throw at any time, to stop.
+  /// Pushes the rows of `worker.task`, and adds to the worker's bytes read and rows skipped and rejected.
+  /// Tasks start in increasing order, so one may wait for an earlier one. The push may throw at any time, to
+  /// stop.
   virtual void read(Worker& worker, Operator& next) = 0;
   /// Once, after the last task.
   virtual void finish() {}
@@ -30,6 +31,8 @@ class Scan : public Interface {
   virtual std::string survey(Worker& /*worker*/) { return {}; }
   /// Takes every task's survey. After this no task waits for another.
   virtual void accept_surveys(const std::vector<std::string>& /*surveys*/) {}
+  /// The cap on the rows that all tasks together may reject.
+  virtual std::uint64_t most_rejects() const { return UINT64_MAX; }
 };
 
 /// Where rows come from. Immutable, and shared by runs.

@@ -70,6 +70,8 @@ class Output : public Interface {
  public:
   /// Callable from any thread.
   virtual std::unique_ptr<ByteSink> create(const OutputFileKey& key) = 0;
+  /// Whether what this process writes to a single file will follow what another process writes to it.
+  virtual bool is_continuation() const { return false; }
 };
 
 /// The files of one run. Destroying it without a commit removes all that was staged.

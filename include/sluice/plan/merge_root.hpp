@@ -18,7 +18,7 @@ using ReducerMaker = std::function<std::unique_ptr<Reducer>(Worker& worker, Oper
 struct MergeSpec {
   std::vector<ShufflePtr> inputs;
   ReducerMaker make;
-  /// Shows the keys of the first input's groups, if it is set.
+  /// Shows the keys of the leading inputs' groups, if it is set.
   KeyCodecPtr key{};
   Unit unit = Unit::entry;
   /// The tasks are cut to even out this many of the inputs. The groups of the others may be finer.
@@ -36,11 +36,15 @@ class MergeRoot : public Root {
 
   explicit MergeRoot(MergeSpec spec) : spec_(std::move(spec)) {}
 
+  SLUICE_DETAIL_COLD RootFacts facts() const override {
+    return {nullptr, spec_.inputs, spec_.leading_inputs, spec_.runs_without_rows};
+  }
+
   SLUICE_DETAIL_COLD void open(const StageContext& context) override {
     context_ = &context;
     for (std::size_t i = 0; i < spec_.inputs.size(); ++i) take_runs(*spec_.inputs[i], !spec_.inputs[i]->kept);
     if (!spec_.key || !context.run.config.internals.trace) return;
-    std::vector<HotKey> hot = find_hot_keys(runs_.front(), *spec_.key);
+    std::vector<HotKey> hot = find_hot_keys(leading_runs(), *spec_.key);
     context.trace.with([&](TraceData& data) { data.stages[context.stage.index].hot_keys.swap(hot); });
   }
 
@@ -62,10 +66,7 @@ class MergeRoot : public Root {
   }
 
   SLUICE_DETAIL_COLD std::size_t plan_tasks() override {
-    Runs leading;
-    for (std::size_t i = 0; i < std::min(spec_.leading_inputs, runs_.size()); ++i) {
-      leading.insert(leading.end(), runs_[i].begin(), runs_[i].end());
-    }
+    const Runs leading = leading_runs();
     if (leading.empty()) return spec_.runs_without_rows ? 1 : 0;
     cuts_ = choose_cuts(leading, merge_task_count(total_bytes(leading), leading.size(), context_->run),
                         context_->stage.unit);
@@ -128,7 +129,8 @@ class MergeRoot : public Root {
         : root_(root), worker_(worker), reducer_(std::move(reducer)) {}
 
     SLUICE_DETAIL_COLD std::uint64_t read() override {
-      const std::size_t task = worker_.task;
+      // On a cluster a task is sent only its own range, and so has no cuts.
+      const std::size_t task = root_.cuts_.empty() ? 0 : worker_.task;
       const KeyRange range{task == 0 ? nullptr : &root_.cuts_[task - 1],
                            task == root_.cuts_.size() ? nullptr : &root_.cuts_[task]};
       std::vector<Merger> mergers;
@@ -148,6 +150,14 @@ class MergeRoot : public Root {
     Worker& worker_;
     std::unique_ptr<Reducer> reducer_;
   };
+
+  SLUICE_DETAIL_COLD Runs leading_runs() const {
+    Runs leading;
+    for (std::size_t i = 0; i < std::min(spec_.leading_inputs, runs_.size()); ++i) {
+      leading.insert(leading.end(), runs_[i].begin(), runs_[i].end());
+    }
+    return leading;
+  }
 
   std::size_t reading_memory() const { return kAppetite * context_->allowance / runs_.size(); }
 

@@ -13,6 +13,7 @@
 
 namespace sluice::detail {
 
+class Scan;
 struct Stage;
 
 /// Switches part of a plan on or off by a flag that an earlier stage may change.
@@ -65,9 +66,24 @@ class TaskReader : public Interface {
   virtual std::uint64_t read() = 0;
 };
 
+/// What an executor must know of a root to run its tasks in other processes.
+struct RootFacts {
+  /// For a root that reads a source.
+  Scan* scan = nullptr;
+  /// For one that merges runs, as in MergeSpec.
+  std::vector<ShufflePtr> inputs{};
+  std::size_t leading_inputs = 0;
+  bool runs_without_rows = false;
+  /// For one that builds a table for other stages: whether there was room for it.
+  bool* table_fits = nullptr;
+  /// For one that fills a cache: where later stages find its input.
+  Shuffle* cache = nullptr;
+};
+
 /// The calls come in the order of their declarations. Those that take a Worker come on many threads.
 class Root : public Interface {
  public:
+  virtual RootFacts facts() const = 0;
   virtual void open(const StageContext& /*context*/) {}
   /// The number of tasks in the next round of preparation, or 0 when there is none.
   virtual std::size_t plan_preparation() { return 0; }
@@ -92,6 +108,8 @@ struct Stage {
   bool reads_input = false;
   /// What no two of its tasks may share.
   Unit unit = Unit::entry;
+  /// On a cluster: it writes a single file, which only one process can.
+  bool has_one_task = false;
   /// Why the planner, or later the run, made a choice.
   std::shared_ptr<const std::string> note;
   /// Its place in the plan, which is after all that it waits for.

@@ -134,13 +134,13 @@ class Loader {
     return {take(size), size};
   }
 
- private:
   SLUICE_DETAIL_INLINE const char* take(std::size_t size) {
     if (size > static_cast<std::size_t>(end_ - at_)) [[unlikely]]
       fail_damaged_record();
     return std::exchange(at_, at_ + size);
   }
 
+ private:
   SLUICE_DETAIL_INLINE std::uint64_t long_varint(std::uint64_t first) {
     std::uint64_t value = first & 0x7f;
     for (int shift = 7; shift < 64; shift += 7) {

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "sluice/base/interface.hpp"
+#include "sluice/runtime/cluster_mode.hpp"
 
 namespace sluice {
 namespace detail {
@@ -17,6 +19,21 @@ struct CounterState {
   explicit CounterState(std::string counter_name) : name(std::move(counter_name)) {}
   std::string name;
   std::atomic<std::int64_t> committed{0};
+};
+
+/// The counters that were made while jobs were built for a cluster. Each process has them in one order.
+struct ClusterCounters {
+  static ClusterCounters& all() {
+    static ClusterCounters counters;
+    return counters;
+  }
+  SLUICE_DETAIL_COLD void add(const std::shared_ptr<CounterState>& counter) {
+    const std::lock_guard lock(mutex);
+    states.push_back(counter);
+  }
+
+  std::mutex mutex;
+  std::vector<std::shared_ptr<CounterState>> states;
 };
 
 /// What one thread has added to counters in a run that has not committed yet.
@@ -81,7 +98,11 @@ class CounterScope : Interface {
 /// A named count that a job's functions add to. Copies share it, so capture it by value.
 class Counter {
  public:
-  explicit Counter(std::string name) : state_(std::make_shared<detail::CounterState>(std::move(name))) {}
+  explicit Counter(std::string name) : state_(std::make_shared<detail::CounterState>(std::move(name))) {
+    if (detail::CounterTally::current() == nullptr && detail::is_building_for_cluster()) {
+      detail::ClusterCounters::all().add(state_);
+    }
+  }
 
   /// Inside a job, the amount counts only once the job has succeeded.
   void add(std::int64_t amount = 1) const {

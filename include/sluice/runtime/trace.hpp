@@ -62,6 +62,8 @@ struct TraceData {
   std::vector<EdgeTrace> edges;
   /// The first kMaxTasks tasks to end.
   std::vector<TaskTrace> tasks;
+  /// The reader of an output pipe went away before the end.
+  bool output_closed = false;
 
   static constexpr std::size_t kMaxTasks = 20000;
 };

@@ -109,7 +109,8 @@ SLUICE_DETAIL_COLD inline std::vector<Cut> sample_cuts(const Runs& runs, std::si
 SLUICE_DETAIL_COLD inline std::vector<Cut> choose_cuts(const Runs& runs, std::size_t tasks, Unit unit) {
   std::vector<Cut> cuts;
   if (tasks < 2) return cuts;
-  const std::vector<Cut> samples = sample_cuts(runs, std::clamp<std::size_t>(64 * tasks, 0, 8192), unit);
+  const std::vector<Cut> samples =
+      sample_cuts(runs, std::clamp<std::size_t>(8192, 16 * tasks, 64 * tasks), unit);
   for (std::size_t task = 1; task < tasks && !samples.empty(); ++task) {
     const Cut& cut = samples[task * samples.size() / tasks];
     if (cut != (cuts.empty() ? Cut{} : cuts.back())) cuts.push_back(cut);

@@ -96,6 +96,15 @@ struct Run : Interface {
   Bytes key_of(const Mark& mark) const { return {mark_keys.data() + mark.key_at, mark.key_size}; }
   std::size_t index_bytes() const { return marks.capacity() * sizeof(Mark) + mark_keys.capacity(); }
 
+  [[gnu::noinline]] void add_mark(const Entry& first, std::uint64_t offset) {
+    const auto cut = [](std::size_t size) {
+      return static_cast<std::uint8_t>(std::min(size, Mark::kMaxKey));
+    };
+    marks.push_back({offset, static_cast<std::uint32_t>(mark_keys.size()), cut(first.key.size()),
+                     cut(first.group_size), cut(first.part_size)});
+    mark_keys.append(first.key.data(), cut(first.key.size()));
+  }
+
   /// Drops every other mark, keeping the first.
   SLUICE_DETAIL_COLD void thin_marks() {
     std::vector<Mark> kept((marks.size() + 1) / 2);

@@ -113,13 +113,7 @@ class RunWriter {
       run_->thin_marks();
       mark_stride_ *= 2;
     }
-    const auto cut = [](std::size_t size) {
-      return static_cast<std::uint8_t>(std::min(size, Mark::kMaxKey));
-    };
-    run_->marks.push_back({run_->bytes + static_cast<std::uint64_t>(at_ - start_),
-                           static_cast<std::uint32_t>(run_->mark_keys.size()), cut(first.key.size()),
-                           cut(first.group_size), cut(first.part_size)});
-    run_->mark_keys.append(first.key.data(), cut(first.key.size()));
+    run_->add_mark(first, run_->bytes + static_cast<std::uint64_t>(at_ - start_));
   }
 
   void end_block() {

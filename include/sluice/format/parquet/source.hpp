@@ -148,6 +148,7 @@ class ParquetScan final : public RangeScan {
   void finish() override {
     if (rejects_) rejects_->close();
   }
+  std::uint64_t most_rejects() const override { return spec_.options.max_rejects; }
 
  private:
   const ParquetSourceSpec& spec_;

@@ -23,13 +23,15 @@ class RejectFile {
     file().write(rows);
     count_ += count;
   }
-  void close() { file().close(); }
+  void close() {
+    if (file_ || !output_.is_continuation()) file().close();
+  }
 
  private:
   SLUICE_DETAIL_COLD ByteSink& file() {
     if (!file_) {
       file_ = compress(codec_of_path(options_.rejects), output_.create({}));
-      file_->write("file,line,reason,text\n");
+      if (!output_.is_continuation()) file_->write("file,line,reason,text\n");
     }
     return *file_;
   }

@@ -46,6 +46,7 @@ class TextScan final : public Scan {
     if (rejects_) rejects_->close();
   }
 
+  std::uint64_t most_rejects() const override { return options_.max_rejects; }
   bool needs_survey() const override {
     return has_split_file_ && (is_delimited(options_.format) || options_.with_origin || rejects_);
   }
@@ -76,6 +77,7 @@ class TextScan final : public Scan {
   std::uint64_t split_bytes(const RunContext& run) const {
     constexpr std::uint64_t most_tasks = 4096;
     if (run.config.internals.split_bytes != 0) return run.config.internals.split_bytes;
+    if (run.config.internals.cluster_task_bytes != 0) return run.config.internals.cluster_task_bytes;
     const auto even = std::clamp<std::uint64_t>(bytes_ / (8 * run.limits.threads), 256 * kKiB, 16 * kMiB);
     return std::max(even, bytes_ / most_tasks);
   }

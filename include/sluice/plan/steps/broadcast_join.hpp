@@ -26,6 +26,10 @@ class TableRoot final : public MergeRoot {
     };
   }
 
+  SLUICE_DETAIL_COLD RootFacts facts() const override {
+    return {.inputs = spec_.inputs, .table_fits = &outcome_->fits};
+  }
+
   SLUICE_DETAIL_COLD void open(const StageContext& context) override {
     context_ = &context;
     const Runs runs = spec_.inputs[0]->exchange.runs();

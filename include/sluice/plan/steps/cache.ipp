@@ -18,6 +18,9 @@ class CacheRoot final : public MergeRoot {
   CacheRoot(MergeSpec spec, ShufflePtr stored, std::shared_ptr<CacheState> state)
       : MergeRoot(std::move(spec)), stored_(std::move(stored)), state_(std::move(state)) {}
 
+  SLUICE_DETAIL_COLD RootFacts facts() const override {
+    return {.inputs = spec_.inputs, .cache = stored_.get()};
+  }
   SLUICE_DETAIL_COLD void open(const StageContext& context) override {
     context_ = &context;
     take_runs(*spec_.inputs[0], false);

@@ -11,6 +11,7 @@ class ScanRoot final : public Root {
 
   Scan& scan() const { return *scan_; }
 
+  RootFacts facts() const override { return {scan_.get()}; }
   std::size_t plan_tasks() override { return scan_->tasks(); }
   std::uint64_t bytes() const override { return scan_->bytes().value_or(0); }
   std::unique_ptr<TaskReader> start(Worker& worker, Operator& next) override {

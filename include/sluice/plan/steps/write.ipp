@@ -14,9 +14,12 @@ class TargetNode : public Node {
     const bool one_file = is_one_file();
     std::optional<Flow> encoded = planner.lower_encoded(use.inputs[0], encoder_);
     Flow flow = encoded ? *encoded : planner.lower(use.inputs[0]);
-    if (shape.parts ? !flow.by_part : one_file && shape.ordered && flow.lanes.size() > 1) {
+    const bool one_task = one_file && planner.plan.run.config.internals.cluster_task_bytes != 0;
+    if ((one_task && !encoded) ||
+        (shape.parts ? !flow.by_part : one_file && shape.ordered && flow.lanes.size() > 1)) {
       encoded = flow = gather(planner, flow, shape, label, {encoder_, nullptr});
     }
+    if (one_task) flow.lanes[0].stage->has_one_task = true;
     const std::size_t numbered = shape.parts && !one_file ? static_cast<std::size_t>(shape.parts->count) : 0;
     if (numbered != 0) flow.require_whole(Unit::part);
 
@@ -29,9 +32,11 @@ class TargetNode : public Node {
                                                  *state, worker, state->shape.ordered || state->shape.parts))
                                            : new DirectoryWriter(*state, worker, lane));
     };
-    planner.plan.finishers.emplace_back([state, one_file](Totals& totals) {
+    Trace* trace = planner.plan.run.config.internals.trace.get();
+    planner.plan.finishers.emplace_back([state, one_file, trace](Totals& totals) {
       one_file ? close_only_file(*state) : add_empty_files(*state);
       totals.bytes_written += state->target->take_bytes_written();
+      if (state->closed && trace != nullptr) trace->with([](TraceData& data) { data.output_closed = true; });
     });
     return Planner::attach(flow, {label, make, one_file ? 1U : 0U});
   }
