@@ -45,16 +45,15 @@ def top_n(emp: pl.LazyFrame) -> pl.LazyFrame:
     return emp.group_by("deptno").agg(best).explode(pl.exclude("deptno")).select(columns)
 
 
-QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {
-    f.__name__: f for f in (join_sort, flow_sum, big_join, map_join, line_sort, word_count, top_n)
-}
+QUERIES: list[Callable[..., pl.LazyFrame]] = [join_sort, flow_sum, big_join, map_join, line_sort, word_count, top_n]
 
 
 def main() -> None:
     name, *inputs, output = sys.argv[1:]
     job = next(job for job in JOBS if job.name == name)
     frames = [scan(path, TABLES[table]) for path, table in zip(inputs, job.tables)]
-    QUERIES[name](*frames).sink_csv(
+    query = next(query for query in QUERIES if query.__name__ == name)
+    query(*frames).sink_csv(
         output, include_header=False, maintain_order=bool(job.query.sorted_by), engine="streaming"
     )
 

@@ -10,6 +10,7 @@
 #include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "sluice/base/stop_source.hpp"
 #include "sluice/sluice.hpp"
 
 namespace sluice {
@@ -34,7 +35,7 @@ class BackgroundRun {
  private:
   void work(const std::vector<Job>& jobs, Config config, const std::stop_token& abandoned) {
     try {
-      std::stop_source either;
+      StopSource either;
       const auto relay = [&either] { either.request_stop(); };
       const std::stop_callback on_abandon(abandoned, relay);
       const std::stop_callback on_request(std::exchange(config.stop, either.get_token()), relay);

@@ -3,6 +3,7 @@
 #include "sluice/app/command_line.hpp"
 #include "sluice/app/display.hpp"
 #include "sluice/app/run_main.hpp"
+#include "sluice/base/stop_source.hpp"
 #include "sluice/plan/program_scope.hpp"
 
 namespace sluice::detail {
@@ -12,7 +13,7 @@ SLUICE_DETAIL_COLD inline std::vector<OptionSpec> options_of(const Command& comm
   const auto line = std::make_shared<CommandLine>();
   line->rehearse(Signature(command.arguments));
   Args args(line);
-  static std::stop_source stopped;  // As a local, g++ 12 wrongly warns that it is uninitialized.
+  StopSource stopped;
   stopped.request_stop();
   args.config.stop = stopped.get_token();
   const ProgramScope rehearsal(args.config);

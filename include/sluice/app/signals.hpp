@@ -7,11 +7,11 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
-#include <stop_token>
 #include <thread>
 
 #include "sluice/base/interface.hpp"
 #include "sluice/base/macros.hpp"
+#include "sluice/base/stop_source.hpp"
 
 namespace sluice::detail {
 
@@ -85,7 +85,7 @@ class SignalScope : public Interface {
     errno = saved;
   }
 
-  std::stop_source source_;
+  StopSource source_;
   std::array<Action, kSignals.size()> before_{};
   std::thread relay_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sluice/base/buffer.hpp"
 #include "sluice/shuffle/merger.hpp"
 
 namespace sluice::detail {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "sluice/base/stop_source.hpp"
 #include "sluice/plan/execution.hpp"
 #include "sluice/plan/results.hpp"
 #include "sluice/plan/steps/write.ipp"
@@ -87,7 +88,7 @@ class ThreadFeed final : public RowFeed {
     changed_.notify_all();
   }
 
-  std::stop_source stop_;
+  StopSource stop_;
   Config config_;
   std::stop_callback<RequestStop> relay_;
   std::mutex mutex_;
