@@ -1,7 +1,9 @@
-// async_run, with the temporaries inside `co_await` that g++ 12 gets wrong.
+// async_run: its cancellation, and the temporaries inside `co_await` that g++ 12 gets wrong.
 
+#include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 
 #include <sluice/asio.hpp>
 
@@ -39,6 +41,28 @@ TEST_CASE("async_run takes jobs and a Config however they are written") {
   for (const Report& report : reports) written.push_back(report.rows_written);
   CHECK(written == std::vector<std::uint64_t>{1, 2, 3, 3, 1, 2});
   CHECK(reports.at(4).threads == 1);
+}
+
+TEST_CASE("cancelling async_run stops the job, which leaves no output") {
+  const TempDir dir;
+  boost::asio::io_context context;
+  boost::asio::cancellation_signal signal;
+  const auto cancel_at_first_row = [&](std::int64_t number) {
+    if (number == 0)
+      boost::asio::post(context, [&] { signal.emit(boost::asio::cancellation_type::terminal); });
+    return false;
+  };
+  const Job endless =
+      from(std::views::iota(std::int64_t{0})).filter(cancel_at_first_row).write(csv(dir.path("out")));
+  std::exception_ptr failure;
+  const auto keep_failure = [&](const std::exception_ptr& thrown, const Report& /*report*/) {
+    failure = thrown;
+  };
+  boost::asio::co_spawn(context, async_run(endless),
+                        boost::asio::bind_cancellation_slot(signal.slot(), keep_failure));
+  context.run();
+  CHECK(failure != nullptr);
+  CHECK(std::filesystem::is_empty(dir.path()));
 }
 
 }  // namespace sluice::test

@@ -24,7 +24,10 @@ Item variant(const Item& item, int number) { return {item.id, item.tag, mix(item
 int variant_count(const Item& item) { return static_cast<int>(coarse(item)); }
 
 Generator<Item> generate_variants(const Item& item) {
-  for (int i = 0; i < variant_count(item); ++i) co_yield variant(item, i);
+  for (int i = 0; i < variant_count(item); ++i) {
+    const Item next = variant(item, i);
+    co_yield next;
+  }
 }
 
 Items variants(const Item& item) {
