@@ -7,6 +7,7 @@
 #   lint, format   check or apply the style
 #   fuzz           run each fuzzer for FUZZ_SECONDS
 #   package        write a .deb and a .tar.gz to build/release
+#   spark          build build/bin/sluice-submit; bench-spark times it against Spark's DataFrame API
 #   test-{headers,asan,tsan,arm,parquet,browser,bench,spark}   the rest of what .ci/run runs
 
 JOBS ?= $(shell nproc)

@@ -1,0 +1,59 @@
+package sluice.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Fields being read. */
+final class Fields {
+  private final ByteBuffer rest;
+
+  Fields(byte[] fields) {
+    this(fields, fields.length);
+  }
+
+  Fields(byte[] fields, int size) {
+    rest = ByteBuffer.wrap(fields, 0, size).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  long number() {
+    return rest.getLong();
+  }
+
+  int count() {
+    return Math.toIntExact(number());
+  }
+
+  boolean flag() {
+    return number() != 0;
+  }
+
+  byte[] bytes() {
+    return take(count());
+  }
+
+  String text() {
+    return new String(bytes(), UTF_8);
+  }
+
+  boolean done() {
+    return !rest.hasRemaining();
+  }
+
+  /** A copy of all that has not been read. */
+  byte[] takeRest() {
+    return take(rest.remaining());
+  }
+
+  /** The same without a copy. */
+  ByteBuffer rest() {
+    return rest;
+  }
+
+  private byte[] take(int size) {
+    byte[] bytes = new byte[size];
+    rest.get(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,75 @@
+package sluice.spark;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.network.util.JavaUtils;
+
+/** The Spark application that sluice-submit starts. Its arguments are the binary and the job's arguments. */
+public final class Main {
+  private static final long MIB = 1 << 20;
+  /** By how much a process may pass its budget. */
+  private static final long MARGIN = 32 * MIB;
+  private static final String OVERHEAD = "spark.executor.memoryOverhead";
+
+  private final SparkConf conf = new SparkConf();
+  private JavaSparkContext spark;
+
+  public static void main(String[] words) throws InterruptedException {
+    int status = new Main().run(Arrays.stream(words).map(Main::decode).toList());
+    System.out.flush();
+    if (status != 0) System.exit(status);
+  }
+
+  /** sluice-submit starts each word with a colon and percent-encodes it, so that nothing on the way alters it. */
+  static byte[] decode(String word) {
+    return URLDecoder.decode(word.substring(1), ISO_8859_1).getBytes(ISO_8859_1);
+  }
+
+  /** Sets what suits a job whose rows are in another process, unless the user has chosen otherwise. */
+  static SparkConf configure(SparkConf conf, long taskMemory) {
+    conf.setIfMissing("spark.log.level", "WARN");
+    conf.setIfMissing("spark.shuffle.compress", "false");
+    // A stream of objects holds on to each until it is reset.
+    conf.setIfMissing("spark.serializer.objectStreamReset", "1");
+    conf.setIfMissing("spark.shuffle.file.buffer", "256k");
+
+    long heap = JavaUtils.byteStringAsMb(conf.get("spark.executor.memory", "1g"));
+    long usual = Math.max((long) (heap * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)),
+        conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m"));
+    long tasks = Math.max(conf.getInt("spark.executor.cores", 1) / conf.getInt("spark.task.cpus", 1), 1);
+    long overhead = conf.getSizeAsMb(OVERHEAD, usual + "m") + tasks * ((taskMemory + MARGIN + MIB - 1) / MIB);
+    return conf.set(OVERHEAD, overhead + "m");
+  }
+
+  private int run(List<byte[]> words) throws InterruptedException {
+    try {
+      Path binary = locate(Path.of(new String(words.get(0), UTF_8)));
+      return new Driver(binary, List.copyOf(words.subList(1, words.size())), conf, this::connect)
+          .run(System.out, System.err);
+    } catch (JobFailure | NumberFormatException failure) {
+      System.err.println("sluice-submit: " + failure.getMessage());
+      return 1;
+    } finally {
+      if (spark != null) spark.stop();
+    }
+  }
+
+  /** In cluster deploy mode the path is only a name: the binary has come by --files, and perhaps not executable. */
+  private static Path locate(Path binary) {
+    if (!binary.isAbsolute() && !Files.isExecutable(binary)) binary.toFile().setExecutable(true);
+    return binary;
+  }
+
+  private JavaSparkContext connect(long taskMemory) {
+    spark = new JavaSparkContext(configure(conf, taskMemory));
+    return spark;
+  }
+}

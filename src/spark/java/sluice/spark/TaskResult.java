@@ -1,0 +1,12 @@
+package sluice.spark;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * The last item of a task's output, after its pieces.
+ *
+ * @param digest of the pieces
+ * @param report for the coordinator
+ */
+record TaskResult(long digest, byte[] report, List<StagedFile> files) implements Serializable {}
