@@ -52,6 +52,14 @@ SLUICE_DETAIL_COLD inline std::string shortened(Bytes words, std::size_t most) {
   return text({words.substr(0, cut), "..."});
 }
 
+/// The same with the cut in the middle, which keeps the end of a path.
+SLUICE_DETAIL_COLD inline std::string elided(Bytes words, std::size_t most) {
+  if (words.size() <= most) return text({words});
+  std::size_t tail = words.size() - most / 2;
+  while (tail < words.size() && (words[tail] & 0xc0) == 0x80) ++tail;
+  return text({shortened(words, most - most / 2), words.substr(tail)});
+}
+
 /// The size of the UTF-8 character that starts the bytes; 0 if it is invalid or a control character.
 SLUICE_DETAIL_COLD inline std::size_t printable_size(Bytes bytes) {
   const auto first = static_cast<unsigned char>(bytes[0]);

@@ -57,7 +57,8 @@ class Progress {
     trace.with([&](const TraceData& data) {
       // A line that wrapped or scrolled away could not be erased.
       for (const StageTrace& stage : data.stages) {
-        if (stage.state != StageTrace::State::running || lines + 1 == window.ws_row) continue;
+        const bool winding_up = stage.tasks != 0 && stage.tasks_done == stage.tasks;
+        if (stage.state != StageTrace::State::running || winding_up || lines + 1 == window.ws_row) continue;
         append(out, {progress_line(stage, now, window.ws_col - 1U), "\n"});
         ++lines;
       }

@@ -94,8 +94,8 @@ class StageGraph {
     svg.label("end", kBox - 10, y, duration_text(stage.seconds));
     for (const StepTrace& step : stage.steps) {
       y += kLine;
-      svg.label("", 32, y, shortened(step.name, 44));
-      svg.label("dim", 365, y, shortened(step.where, 23));
+      svg.label("", 32, y, elided(step.name, 42));
+      svg.label("dim", 365, y, elided(step.where, 23));
       svg.label("dim end", kBox - 10, y, text({grouped(step.rows_out), " rows"}));
     }
   }
@@ -118,7 +118,7 @@ class StageGraph {
 /// The horizontal scale that the timeline and the memory chart share.
 struct TimeAxis {
   static constexpr double kLeft = 80;
-  static constexpr double kRight = Svg::kWidth - 10;
+  static constexpr double kRight = Svg::kWidth - 40;
   double seconds = 0;
 
   double x(double time) const {
@@ -126,12 +126,21 @@ struct TimeAxis {
   }
 
   SLUICE_DETAIL_COLD void draw(Svg& svg, double bottom) const {
-    constexpr int ticks = 5;
-    for (int tick = 0; tick <= ticks; ++tick) {
-      const double time = seconds * tick / ticks;
+    const double step = tick_step();
+    for (int tick = 0; tick * step <= seconds; ++tick) {
+      const double time = tick * step;
       svg.line("grid", {Svg::point(x(time), 0), Svg::point(x(time), bottom + 4)});
-      svg.label(tick == ticks ? "dim end" : "dim middle", x(time), bottom + 18, duration_text(time));
+      svg.label("dim middle", x(time), bottom + 18, tick == 0 ? "0" : duration_text(time));
     }
+  }
+
+  /// A round time that gives at most eight ticks.
+  SLUICE_DETAIL_COLD double tick_step() const {
+    for (const double step :
+         {1e-3, 2e-3, 5e-3, .01, .02, .05, .1, .2, .5, 1., 2., 5., 10., 30., 60., 120., 300., 600., 1800.}) {
+      if (seconds < 8 * step) return step;
+    }
+    return 3600 * __builtin_ceil(seconds / (7 * 3600));
   }
 };
 
@@ -169,7 +178,8 @@ SLUICE_DETAIL_COLD inline void draw_memory(std::string& out, const std::vector<M
   };
   Svg svg(out, "Resident memory", bottom + 24);
   axis.draw(svg, bottom);
-  for (const std::uint64_t bytes : {std::uint64_t{0}, top / 2, top}) {
+  const std::uint64_t scale = budget_fits && budget >= top / 3 ? budget : top;
+  for (const std::uint64_t bytes : {std::uint64_t{0}, scale / 2, scale}) {
     svg.line("grid", {Svg::point(TimeAxis::kLeft, y(bytes)), Svg::point(TimeAxis::kRight, y(bytes))});
     svg.label("dim end", TimeAxis::kLeft - 8, y(bytes) + 4, size_text(bytes));
   }

@@ -20,6 +20,7 @@ body { font: 14px/1.45 system-ui, sans-serif; max-width: 1000px; margin: 2em aut
   background: var(--page); color: var(--ink); overflow-wrap: anywhere }
 h1 { font-size: 22px; margin: 0 } h2 { font-size: 16px; margin: 2em 0 .6em } p { color: var(--dim); margin: .4em 0 }
 dl { display: grid; grid-template-columns: repeat(auto-fill, minmax(130px, 1fr)); gap: 8px; margin: 1em 0 }
+dl.wide { grid-template-columns: repeat(auto-fill, minmax(270px, 1fr)) }
 dl div, pre { background: var(--card); border-radius: 6px; padding: 8px 12px }
 dt { color: var(--dim); font-size: 12px } dd { margin: 0; font-size: 17px; font-weight: 600 }
 pre { white-space: pre-wrap } code { white-space: pre-wrap }
@@ -27,6 +28,7 @@ section { overflow-x: auto } section > svg, table { min-width: 700px }
 table { border-collapse: collapse; width: 100% } th { color: var(--dim); font-weight: 500 }
 th, td { padding: 5px 8px; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap }
 th:first-child, td:first-child, .words { text-align: left; white-space: normal }
+td:first-child { padding-left: 24px; text-indent: -16px }
 td svg { width: 300px; margin-left: auto } svg { display: block; font-size: 13px }
 i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; background: var(--c) }
 .s0 { --c: #3b7dd8 } .s1 { --c: #e08a1e } .s2 { --c: #2f9e6e } .s3 { --c: #b25fc4 }
@@ -101,7 +103,7 @@ class ReportPage {
     });
     out_ += "</dl>\n";
     if (report_.counters.empty()) return;
-    out_ += "<h2>Counters</h2><dl>";
+    out_ += "<h2>Counters</h2><dl class=wide>";
     for (const auto& [name, value] : report_.counters) add_figure(name, grouped(value));
     out_ += "</dl>\n";
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <map>
 #include <mutex>
 
@@ -15,17 +17,40 @@ SLUICE_DETAIL_COLD inline std::string part_name(std::uint64_t number, std::uint6
   return text({"part-r-", std::string(width - digits.size(), '0'), digits, suffix});
 }
 
-/// One file of an output being staged.
+/// A place among the output files that the process keeps open, which get a quarter of its descriptors.
+class OpenOutputSlot : public Interface {
+ public:
+  SLUICE_DETAIL_COLD OpenOutputSlot() {
+    rlimit files{};
+    ::getrlimit(RLIMIT_NOFILE, &files);
+    granted_ = ++asked() <= files.rlim_cur / 4;
+  }
+  ~OpenOutputSlot() override { --asked(); }
+
+  bool granted() const { return granted_; }
+
+ private:
+  static std::atomic<std::size_t>& asked() {
+    static std::atomic<std::size_t> count{0};
+    return count;
+  }
+
+  bool granted_;
+};
+
+/// One file of an output being staged. Without a slot, it is open only during each call.
 class StagedFile final : public ByteSink {
  public:
   /// Sets `whole` once the file is closed.
   SLUICE_DETAIL_COLD StagedFile(const Disk& disk, const std::string& path, const std::string& label,
                                 bool durable, bool& whole)
-      : file_(disk.system(), label), durable_(durable), whole_(whole) {
+      : path_(path), file_(disk.system(), label), durable_(durable), whole_(whole) {
     file_.open(path, O_WRONLY | O_CREAT | O_EXCL);
+    put_down();
   }
 
   void write(Bytes bytes) override {
+    pick_up();
     file_.write_at(size_, bytes);
     size_ += bytes.size();
     // The disk works while the job does, and the final sync is short enough not to delay a stop.
@@ -33,14 +58,25 @@ class StagedFile final : public ByteSink {
       ::sync_file_range(file_.fd(), static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
       flushed_ = size_;
     }
+    put_down();
   }
   SLUICE_DETAIL_COLD void close() override {
+    pick_up();
     if (durable_) file_.sync();
     file_.close();
     whole_ = true;
   }
 
  private:
+  void pick_up() {
+    if (!slot_.granted()) file_.open(path_, O_WRONLY);
+  }
+  void put_down() {
+    if (!slot_.granted()) file_.close();
+  }
+
+  std::string path_;
+  OpenOutputSlot slot_;
   Descriptor file_;
   std::uint64_t size_ = 0;
   std::uint64_t flushed_ = 0;
