@@ -1,5 +1,3 @@
-#include <cereal/archives/json.hpp>
-
 #include <sluice/sluice.hpp>
 
 #include "sluice/app/report_page.hpp"
@@ -53,6 +51,14 @@ std::vector<Job> eager(const Args& args) {
   return {};
 }
 
+Job slow(const Args& args) {
+  const auto dawdle = [](std::int64_t /*number*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return false;
+  };
+  return from(std::views::iota(std::int64_t{0})).filter(dawdle).write(csv(args[0]));
+}
+
 int program(int argc, const char* const* argv) {
   if (argc > 1 && std::string_view(argv[1]) == "plain")
     return run_main(argc - 1, argv + 1, "IN OUT", copy_lines);
@@ -61,6 +67,7 @@ int program(int argc, const char* const* argv) {
                    {"echo", "A B", echo},
                    {"many", "A... [B]", echo},
                    {"config", "", show_config},
+                   {"slow", "OUT", slow},
                    {"eager", "IN OUT", eager}});
 }
 
@@ -70,6 +77,19 @@ std::string printed(const Words& words) {
   CHECK(outcome.status == 0);
   return outcome.out;
 }
+
+struct StageStats {
+  int rows_read = 0;
+  SLUICE_RECORD(rows_read)
+};
+
+struct Stats {
+  int rows_written = 0;
+  std::uint64_t peak_memory = 0;
+  std::map<std::string, int> counters;
+  std::vector<StageStats> stages;
+  SLUICE_RECORD(rows_written, peak_memory, counters, stages)
+};
 
 struct Files {
   TempDir dir;
@@ -105,6 +125,13 @@ TEST_CASE("The standard flags reach the config") {
   CHECK(printed({"config", "--threads", "3", "--memory=1.5G", "--temp-dir", "/tmp", "--max-spill", "2 MiB",
                  "--max-record", "64kb", "--overwrite", "--sync"}) ==
         "3 1610612736 /tmp 2097152 65536 111\n");
+}
+
+TEST_CASE_METHOD(Files, "A run that is given no config follows the flags") {
+  CHECK_THAT(run_child({"eager", in, out, "--memory=1M"}).err, ContainsSubstring("the least is 16 MiB"));
+  printed({"eager", in, out});
+  printed({"eager", dir.write("in", "again\n"), out, "--overwrite"});
+  CHECK(read_parts(out) == "again\n");
 }
 
 TEST_CASE("A program's own options may stand anywhere") {
@@ -168,13 +195,13 @@ TEST_CASE_METHOD(Files, "--stats is JSON, and --report keeps paths and names as 
   const std::string stats = dir.write("stats.json", "stale");
   printed({"copy", dir.write(kHostile.substr(0, kHostile.find('\\')), "b\na\n"), out, "--stats", stats,
            "--report", dir.path("new/run.html")});
-  CEREAL_RAPIDJSON_NAMESPACE::Document json;
-  json.Parse<CEREAL_RAPIDJSON_NAMESPACE::kParseValidateEncodingFlag>(read_file(stats).c_str());
-  REQUIRE_FALSE(json.HasParseError());
-  CHECK(json["rows_written"].GetInt() == 2);
-  CHECK(json["peak_memory"].GetUint64() > 0);
-  CHECK(json["counters"]["<img src=x onerror=alert(1)>&\"'\\\x1b[2J\\xff"].GetInt() == 2);
-  CHECK(json["stages"][0]["rows_read"].GetInt() == 2);
+  std::string one_line = read_file(stats);
+  std::erase(one_line, '\n');
+  const Stats found = read(jsonl<Stats>(dir.write("stats.jsonl", one_line))).one();
+  CHECK(found.rows_written == 2);
+  CHECK(found.peak_memory > 0);
+  CHECK(found.counters.at("<img src=x onerror=alert(1)>&\"'\\\x1b[2J\\xff") == 2);
+  CHECK(found.stages.at(0).rows_read == 2);
   CHECK_THAT(read_file(dir.path("new/run.html")),
              ContainsSubstring("&#60;img src=x") && !ContainsSubstring("<img") &&
                  ContainsSubstring("run_main_test.cpp:") && ContainsSubstring("class='task "));
@@ -207,6 +234,8 @@ TEST_CASE("A progress line gives rows, speed, spill and time left within the wid
   const std::string figures = "25%  1,500,000 rows  25.0 MB/s  spill 1.5 KiB  6.0 s left  ";
   CHECK(detail::progress_line(stage, 2, 80) == figures + "sort\\x0aé");
   CHECK(detail::progress_line(stage, 2, figures.size() + 5) == figures + "so...");
+  stage.merge_passes = 2;
+  CHECK(detail::progress_line(stage, 2, 80) == "merge pass 2  spill 1.5 KiB  sort\\x0aé");
 }
 
 TEST_CASE_METHOD(Files, "A terminal shows progress, which is erased before the last message") {
@@ -215,8 +244,7 @@ TEST_CASE_METHOD(Files, "A terminal shows progress, which is erased before the l
   REQUIRE(::unlockpt(terminal) == 0);
   std::array<char, 256> buffer{};
   REQUIRE(::ptsname_r(terminal, buffer.data(), buffer.size()) == 0);
-  REQUIRE(::mkfifo(dir.path("silent").c_str(), 0600) == 0);
-  Child child({"copy", dir.path("silent"), out}, {.err = buffer.data()});
+  Child child({"slow", out}, {.err = buffer.data()});
   std::string screen;
   const auto shows = [&](std::string_view words) {
     return eventually([&] {
@@ -224,7 +252,9 @@ TEST_CASE_METHOD(Files, "A terminal shows progress, which is erased before the l
       return screen.find(words) != std::string::npos;
     });
   };
-  CHECK(shows("0 rows  0.0 MB/s  spill 0 B"));
+  CHECK(shows(" rows  0.0 MB/s  spill 0 B  read a range > filter"));
+  // The count moves within the one task, by batches of 128 slow rows.
+  CHECK(shows("8 rows  "));
   child.send(SIGINT);
   CHECK(shows("\x1b[Jjob: the job was stopped"));
   CHECK(child.wait().status == 130);

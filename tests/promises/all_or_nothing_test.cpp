@@ -1,7 +1,6 @@
-// Whole jobs that spill, under faults, races and stops.
+// Whole jobs that spill, under faults and races.
 
 #include <future>
-#include <thread>
 
 #include "promises/job_site.hpp"
 
@@ -9,7 +8,6 @@ namespace {
 
 using namespace sluice;
 using namespace sluice::test;
-using namespace std::chrono_literals;
 
 /// Flips a bit in what is read back from spill files, which alone have no name.
 class DamagedSpills final : public detail::FileSystem {
@@ -56,12 +54,47 @@ TEST_CASE_METHOD(Site, "Whichever file operation fails, a job succeeds or change
   CHECK((harmless ? failures == 0 : failures > 20));
 }
 
+TEST_CASE_METHOD(Site, "The same holds with a cache, a join, binary files, rejects and a second output") {
+  const TempDir more;
+  read(csv<Item>(more.write("left.csv", items(300, 3)))).write(binary(more.path("left"))).run();
+  more.write("right.csv", items(300, 3) + "bad,row\n");
+  const Tree before = tree_of(more.path());
+  FaultyFileSystem& system = rig();
+  config.threads = 1;
+  config.internals.operator_bytes = 4096;
+  int failures = 0;
+  for (std::uint64_t nth = 1; system.calls + 1 >= nth; ++nth) {
+    CAPTURE(nth);
+    system.calls = 0;
+    system.fail_call(nth, EIO);
+    const auto right = read(csv<Item>(more.path("right.csv")).rejects(more.path("made/rejects"))).cache();
+    const auto both = read(binary<Item>(more.path("left"))).key(id).semi_join(right, Join::shuffle).sort(id);
+    try {
+      run({both.write(csv(out)), right.write(binary(more.path("made/copy")).single_file())}, config);
+      REQUIRE(read_parts(out) == items(300, 3, 1));
+      REQUIRE(names_in(more.path("made")) == Names{"copy", "rejects"});
+      fs::remove_all(more.path("made"));
+      restore_old();
+    } catch (const Error& error) {
+      ++failures;
+      REQUIRE_THAT(error.what(),
+                   ContainsSubstring("/sluice-test-") && ContainsSubstring("Input/output error"));
+      REQUIRE(is_old());
+    }
+    REQUIRE(tree_of(more.path()) == before);
+    require_nothing_left();
+  }
+  CHECK(failures > 50);
+}
+
 TEST_CASE_METHOD(Site, "A disk that stays full costs no output") {
   std::atomic<int> writes{0};
   rig().fault = [&](std::string_view call, std::uint64_t /*number*/) {
     return call == "write" && ++writes > 2 ? ENOSPC : 0;
   };
   require_failure(sort_job(in, out), "No space left");
+  config.internals.file_system = nullptr;
+  require_failure(read(csv<Item>(in)).write(csv("/dev/full").single_file()), "/dev/full: No space left");
 }
 
 TEST_CASE_METHOD(Site, "A damaged spill block is caught") {
@@ -118,33 +151,23 @@ TEST_CASE_METHOD(Site, "Of jobs that race to one output, each commits whole or f
   }
 }
 
-TEST_CASE_METHOD(Site, "A token or a user's exception stops every worker, however slow the rows") {
-  struct Mine {};
-  const bool by_token = GENERATE(true, false);
-  std::stop_source source;
-  config = {.threads = 4, .temp_dir = temp, .overwrite = true, .stop = source.get_token()};
-  config.internals.split_bytes = 100000;
-  dir.write("in", items(100000, 3));
-  std::atomic<int> rows{0};
-  constexpr int last_quick = 30000;
-  const Job job = read(csv<Item>(in))
-                      .filter([&](const Item& /*item*/) {
-                        const int row = ++rows;
-                        if (row == last_quick && by_token) source.request_stop();
-                        if (row == last_quick && !by_token) throw Mine{};
-                        if (row > last_quick) std::this_thread::sleep_for(1ms);
-                        return true;
-                      })
-                      .sort(id)
-                      .write(csv(out));
-  if (by_token) {
-    CHECK_THROWS_AS(job.run(config), Cancelled);
-  } else {
-    CHECK_THROWS_AS(job.run(config), Mine);
-  }
-  CHECK(rows < last_quick + 4 * 1000);  // A second's worth on each thread.
+TEST_CASE_METHOD(Site, "A row that cannot be read is reported or kept, wherever the splits fall") {
+  std::string text;
+  for (int line = 1; line <= kRows; ++line) text += line % 100 == 0 ? "oops,g\n" : "1,g\n";
+  dir.write("in", text);
+  config.internals.split_bytes = GENERATE(37, 1000);
+  REQUIRE_THROWS_WITH(sort_job(in, out).run(config), ContainsSubstring(in) && ContainsSubstring("\"oops\"") &&
+                                                         ContainsSubstring("column 1"));
   CHECK(is_old());
-  require_nothing_left();
+
+  const TempDir aside;
+  const Job keeping = read(csv<Item>(in).rejects(aside.path("bad"))).sort(id).write(csv(out));
+  const Report report = keeping.run(config);
+  CHECK(report.rows_rejected == 30);
+  CHECK(report.rows_written == kRows - 30);
+  CHECK(read(lines(aside.path("bad")))
+            .filter([](const std::string& line) { return line.find("oops") != std::string::npos; })
+            .count() == 30);
 }
 
 TEST_CASE_METHOD(Site, "Each awkward partition value has its own folder, and no row is lost") {

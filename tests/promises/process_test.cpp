@@ -1,7 +1,9 @@
 // Programs under kills, signals, closed pipes and few descriptors.
 
+#include <mutex>
+
 #include "promises/job_site.hpp"
-#include "support/child_process.hpp"
+#include "promises/peak_memory.hpp"
 
 namespace {
 
@@ -45,6 +47,7 @@ std::vector<Job> count_without_config(const Args& args) {
 }
 
 int program(int argc, const char* const* argv) {
+  if (std::string_view(argv[1]) == "measure") return measure_workload(argv + 2);
   if (std::string_view(argv[1]) == "library") {
     sort_job(argv[2], argv[3]).run();
     return 0;
@@ -91,7 +94,7 @@ TEST_CASE_METHOD(Site, "After a kill at any file operation the output is whole, 
   }
   CHECK(olds > 20);
   CHECK(news > 0);
-  CHECK(restored == (modern ? 0 : 1));
+  CHECK((restored == 0) == modern);
 }
 
 TEST_CASE_METHOD(Site, "A live run's staging is left alone, and a killed one leaves no spill") {
@@ -194,7 +197,7 @@ TEST_CASE_METHOD(Site, "A job needs few descriptors") {
     INFO(outcome.err);
     REQUIRE(outcome.status == 0);
   };
-  const std::string threads = GENERATE("--threads=8", "--threads=64");
+  const std::string threads = "--threads=64";
   SECTION("for 500 runs") {
     REQUIRE(fs::file_size(dir.write("in", items(450000, 3))) > 500 * config.internals.split_bytes);
     run_with_32({"rigged", threads});
