@@ -49,15 +49,26 @@ SLUICE_DETAIL_INLINE std::uint64_t ordered_word(Bytes padded, std::size_t offset
   return __builtin_bswap64(load<std::uint64_t>(padded.data() + start) & low_bytes(padded.size() - start));
 }
 
+/// Copies a fixed multiple of 16 bytes as vectors, even where the compiler would rather save space.
+template <std::size_t Size>
+SLUICE_DETAIL_INLINE void copy_fixed(char* to, const char* from) {
+  using Vector [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = char;
+  *reinterpret_cast<Vector*>(to) = *reinterpret_cast<const Vector*>(from);
+  if constexpr (Size > 16) copy_fixed<Size - 16>(to + 16, from + 16);
+}
+
 /// Copies between padded places that do not overlap. Returns the end of the copy.
 SLUICE_DETAIL_INLINE char* copy_padded(char* to, Bytes padded) {
   const char* from = padded.data();
-  std::memcpy(to, from, 32);
+  copy_fixed<32>(to, from);
   if (padded.size() > 32) {
-    if (padded.size() <= 96) {
-      std::memcpy(to + 32, from + 32, 64);
-    } else {
-      std::memcpy(to + 32, from + 32, padded.size() - 32);
+    copy_fixed<64>(to + 32, from + 32);
+    if (padded.size() > 96) {
+      if (padded.size() <= 128) {
+        copy_fixed<32>(to + 96, from + 96);
+      } else {
+        std::memcpy(to + 96, from + 96, padded.size() - 96);
+      }
     }
   }
   return to + padded.size();
@@ -72,35 +83,6 @@ SLUICE_DETAIL_INLINE bool equal_padded(Bytes a, Bytes b) {
   };
   const std::size_t rest = a.size() > 8 ? a.size() - 8 : 0;
   return ((differing(0) & low_bytes(a.size())) | (differing(8) & low_bytes(rest))) == 0;
-}
-
-/// Any std::string can be read for this many bytes from its start, since its own storage is that large.
-inline constexpr std::size_t kStringStorage = 16;
-
-/// Copies a string to a padded place. Returns the end of the copy.
-SLUICE_DETAIL_INLINE char* copy_string(char* to, const std::string& from) {
-  if (from.size() <= kStringStorage) {
-    std::memcpy(to, from.data(), kStringStorage);
-  } else {
-    std::memcpy(to, from.data(), from.size());
-  }
-  return to + from.size();
-}
-
-[[gnu::noinline]] inline void assign_long(std::string& to, Bytes from) {
-  to.clear();
-  to.append(from);
-}
-
-/// `to.assign(padded)`. A short string is copied at a fixed length and then cut, which avoids a call and a
-/// mispredicted branch on the length.
-[[gnu::flatten]] SLUICE_DETAIL_INLINE void assign_padded(std::string& to, Bytes padded) {
-  constexpr std::size_t fixed = kStringStorage - 1;
-  if (padded.size() > fixed) return assign_long(to, padded);
-  to.clear();
-  if (to.capacity() < fixed) __builtin_unreachable();
-  to.append(padded.data(), fixed);
-  to.erase(padded.size());
 }
 
 inline constexpr std::size_t kMaxVarint = 10;

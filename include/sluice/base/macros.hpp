@@ -17,3 +17,6 @@
 
 // For planning, errors and slow paths: kept out of the hot loops, and cheaper to compile.
 #define SLUICE_DETAIL_COLD [[gnu::cold]]
+
+// For a per-row loop that only cold functions call, which g++ would otherwise optimise for size.
+#define SLUICE_DETAIL_HOT [[gnu::hot, gnu::noinline]]

@@ -122,7 +122,7 @@ auto distinct_step(const Pipeline<T, K, P>& input, Where where) {
   return followed_by(input, group_node({"distinct", where}, spec));
 }
 
-class OnlyRow final : public GroupFunction {
+class OnlyRow final : public PassingGroupFunction {
  public:
   struct Setup {
     KernelPtr<Decoder> decoder;
@@ -130,9 +130,8 @@ class OnlyRow final : public GroupFunction {
     Label label;
   };
   OnlyRow(const Setup& setup, Worker& worker, Operator& next)
-      : setup_(setup), decoder_(setup.decoder->start(worker, next)) {}
+      : PassingGroupFunction(setup.decoder->start(worker, next)), setup_(setup) {}
 
-  OutboxBase& outbox() override { return decoder_->outbox(); }
   void run(Bytes key, std::span<GroupCursor* const> cursors) override {
     row_.assign_padded(cursors[0]->next()->value);
     if (cursors[0]->next() != nullptr)
@@ -142,7 +141,6 @@ class OnlyRow final : public GroupFunction {
 
  private:
   const Setup& setup_;
-  std::unique_ptr<Decoder> decoder_;
   Buffer row_;
 };
 

@@ -101,6 +101,7 @@ auto join_step(const Pipeline<L, LK, LP>& left, const Pipeline<R, RK, RP>& right
       }
     }
     spec.right.value = record_encoder<R>();
+    spec.has_plain_sides = !Optional<L> && !Optional<R>;
     spec.decoder = make_kernel<JoinDecoder, JoinedDecoder<L, R, Out>>();
     spec.result_ids = key.ids;
     return Access::make<Pipeline<Out, decltype(key), LP>>(join_node(label, std::move(spec)), std::move(key));

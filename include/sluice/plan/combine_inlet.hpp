@@ -55,23 +55,23 @@ class CombineInlet final : public Operator {
     if (states_own_memory_) watch_states(batch.size, weight + found_.fresh_count * fresh_bytes_);
   }
 
-  /// Whether the keys are so many that a full table would still miss most of them. Among n rows drawn from k
-  /// keys, about n * n / 2k repeat an earlier one.
-  bool keys_are_too_many() const {
-    const auto rows = static_cast<double>(rows_);
-    const auto repeats = static_cast<double>(rows_ - table_.size());
-    return rows * rows > 4 * repeats * static_cast<double>(table_.max_size()) &&
-           rows < 1.5 * static_cast<double>(table_.size());
+  /// Among n rows drawn from k keys, about n * n / 2k repeat an earlier one, so long as those are few.
+  std::size_t estimate_keys() const {
+    const std::uint64_t repeats = rows_ - table_.size();
+    return 2 * repeats > table_.size() ? table_.size() : rows_ * rows_ / (2 * repeats + 1);
   }
 
   SLUICE_DETAIL_COLD void make_room() {
     constexpr std::size_t fair_sample = 50'000;
-    const bool hopeless = keys_are_too_many();
-    if (!(hopeless && table_.size() > fair_sample) && table_.grow(0)) return;
+    const std::size_t keys = estimate_keys();
+    const bool is_fair = table_.size() > fair_sample;
+    // Even a full table would miss most rows.
+    const bool hopeless = keys > 2 * table_.max_size();
+    if (!(hopeless && is_fair) && table_.grow(is_fair ? keys : 0)) return;
     // The data may change, so the table gets another try.
     if (hopeless) rows_to_bypass_ = 32 * rows_;
     flush_table();
-    table_.grow(0);
+    table_.grow();
   }
 
   /// Measuring the states takes a walk over all of them, so between walks their growth is estimated.
@@ -87,7 +87,7 @@ class CombineInlet final : public Operator {
     if (held > memory_ / 4) flush_table();
   }
 
-  void flush_table() {
+  SLUICE_DETAIL_HOT void flush_table() {
     RunBuilder& builder = inlet_.builder();
     table_.for_each([&](Bytes group, const void* state) {
       std::size_t part_size = 0;

@@ -156,7 +156,8 @@ class Inlet final : public Operator {
   }
 
   /// `places` says where each row's key and order are, if not at its own index.
-  void add_chosen(const Batch& batch, const Cells& keys, const Cells& orders, const std::uint8_t* places) {
+  SLUICE_DETAIL_HOT void add_chosen(const Batch& batch, const Cells& keys, const Cells& orders,
+                                    const std::uint8_t* places) {
     const Cells& plain_values = values_.empty() ? no_cells_ : values_.encode(batch);
     const Cells& values = spec_.tag_in_value ? with_tags(batch, plain_values) : plain_values;
     const bool has_part = spec_.part_in_key;

@@ -22,13 +22,6 @@ class Kernel : public Interface {
 template <class Product>
 using KernelPtr = std::shared_ptr<const Kernel<Product>>;
 
-/// Takes over an object made by `new`. It compiles once for each base, where make_shared does for each type.
-template <class Base>
-[[gnu::noinline]] SLUICE_DETAIL_COLD std::shared_ptr<const Base> share(
-    const std::type_identity_t<Base>* object) {
-  return std::shared_ptr<const Base>(object);
-}
-
 template <class Product, class Implementation, class Setup>
 class KernelOf final : public Kernel<Product> {
  public:
@@ -79,14 +72,17 @@ using KeyCodecPtr = std::shared_ptr<const KeyCodec>;
 /// Something that makes rows. Its caller sets their tags and flushes them.
 class RowMaker : public Interface {
  public:
-  virtual OutboxBase& outbox() = 0;
+  /// For the rows that it makes from now on. The tag need not last.
+  virtual void set_tag(const Tag& tag) = 0;
+  virtual void flush() = 0;
 };
 
 /// The base of a RowMaker whose rows are of type T.
 template <class Base, class T>
 class Making : public Base {
  public:
-  OutboxBase& outbox() final { return out_; }
+  void set_tag(const Tag& tag) final { out_.copy_tag(tag); }
+  void flush() final { out_.flush(); }
 
  protected:
   explicit Making(Operator& next) : out_(next) {}
@@ -102,7 +98,7 @@ class Decoder : public RowMaker {
 
 class JoinDecoder : public Decoder {
  public:
-  /// Joins each left row with the stored right row of the same index, and sends them on.
+  /// Joins each left row with the stored right row of the same index. It keeps no reference to either.
   virtual void pair(const Batch& left, const Bytes* right) = 0;
 };
 
@@ -118,6 +114,17 @@ class GroupFunction : public RowMaker {
  public:
   /// There is a cursor for each input of the step, then one for each of its sets of distinct values.
   virtual void run(Bytes key, std::span<GroupCursor* const> cursors) = 0;
+};
+
+/// The base of a GroupFunction that passes on some of its rows as they are.
+class PassingGroupFunction : public GroupFunction {
+ public:
+  void set_tag(const Tag& tag) final { decoder_->set_tag(tag); }
+  void flush() final { decoder_->flush(); }
+
+ protected:
+  explicit PassingGroupFunction(std::unique_ptr<Decoder> decoder) : decoder_(std::move(decoder)) {}
+  std::unique_ptr<Decoder> decoder_;
 };
 
 /// Folds rows into states that an untyped table holds. As an Encoder it gives the stored state of each row

@@ -2,33 +2,26 @@
 
 // Reads a shuffle back in the order of its keys: the second half of a sort, and of anything that stores rows.
 
+#include "sluice/plan/encoded_rows.hpp"
 #include "sluice/plan/inlet.hpp"
 #include "sluice/plan/merge_root.hpp"
 
 namespace sluice::detail {
-
-/// How much encoded output is gathered before it is written.
-inline constexpr std::size_t kWriteBytes = 256 * kKiB;
-
-/// In a flow of these, a batch stands for `size` rows of one part, of any number, and has one row and one
-/// tag.
-using EncodedRows = Bytes;
 
 class DecodingReducer final : public Reducer {
  public:
   explicit DecodingReducer(std::unique_ptr<Decoder> decoder) : decoder_(std::move(decoder)) {}
 
   void reduce(std::span<Merger> inputs) override {
-    OutboxBase& outbox = decoder_->outbox();
     for (Merger& merger = inputs[0]; !merger.done(); merger.pop()) {
       const Entry& entry = merger.top();
       if (entry.part_size != 0 && !equal_padded(entry.part(), part_.view())) {
         part_.assign_padded(entry.part());
-        outbox.copy_tag({entry.part(), kNoBytes});
+        decoder_->set_tag({entry.part(), kNoBytes});
       }
       decoder_->add({entry.key.data() + entry.part_size, entry.key.size() - entry.part_size}, entry.value);
     }
-    outbox.flush();
+    decoder_->flush();
   }
 
  private:
@@ -44,7 +37,7 @@ class CopyingReducer final : public Reducer {
   void reduce(std::span<Merger> inputs) override {
     for (Merger& merger = inputs[0]; !merger.done();) {
       part_.assign_padded(merger.top().part());
-      const Tag tag{part_.view(), kNoBytes};
+      const Bytes part = part_.view();
       std::size_t count = 0;
       bytes_.reset(2 * kWriteBytes);
       do {
@@ -52,10 +45,8 @@ class CopyingReducer final : public Reducer {
         ++count;
         merger.pop();
       } while (bytes_.size() < kWriteBytes && !merger.done() &&
-               (tag.part.empty() || equal_padded(merger.top().part(), tag.part)));
-      const EncodedRows rows = bytes_.view();
-      const void* row = &rows;
-      next_.push({&row, &tag, count});
+               (part.empty() || equal_padded(merger.top().part(), part)));
+      push_encoded(next_, bytes_.view(), count, part);
     }
   }
 

@@ -100,6 +100,8 @@ struct JoinSpec {
   KernelPtr<JoinDecoder> decoder{};
   KernelPtr<Decoder> left_decoder{};
   KeyIds result_ids{};
+  /// Neither side's record is itself an optional, so the joined type says which rows each side has.
+  bool has_plain_sides = false;
 };
 NodePtr join_node(Label label, JoinSpec spec);
 

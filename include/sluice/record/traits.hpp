@@ -17,7 +17,7 @@
 
 #include <range/v3/range_fwd.hpp>
 
-#include "sluice/base/bytes.hpp"
+#include "sluice/base/strings.hpp"
 
 namespace sluice::detail {
 

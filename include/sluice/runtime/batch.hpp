@@ -90,12 +90,24 @@ class Cells {
   std::size_t size_ = 0;
 };
 
+class Encoder;
+using EncoderPtr = std::shared_ptr<const Encoder>;
+
+/// Encoders of a join's two sides whose cells, end to end, are the cell of the joined row.
+struct JoinHalves {
+  EncoderPtr left;
+  EncoderPtr right;
+  /// Stands for the right's cell where there is no right row.
+  std::string no_right;
+};
+
 /// The edge from typed rows to bytes: a key, a stored record or a line of output. Shared by all threads.
 class Encoder : public Interface {
  public:
   /// Clears `out`, then gives it one cell for each row.
   virtual void encode(const Batch& batch, Cells& out) const = 0;
+  /// For joined rows that can be encoded a side at a time; otherwise it has null encoders.
+  virtual JoinHalves halves() const { return {}; }
 };
-using EncoderPtr = std::shared_ptr<const Encoder>;
 
 }  // namespace sluice::detail

@@ -27,7 +27,7 @@ class BestFilter {
   bool useful() const { return useful_; }
 
   void choose(const Cells& groups, const Cells& ranks, Choice& chosen) {
-    if (!table_.has_room() && !table_.grow(0)) forget();
+    if (!table_.has_room() && !table_.grow()) forget();
     table_.find_or_add(groups, found_);
     for (std::size_t i = 0; i < found_.fresh_count; ++i) {
       ::new (found_.states[found_.fresh[i]]) Standing{{}, 0, new_heap()};
@@ -86,7 +86,7 @@ class BestFilter {
     seen_ = passed_ = 0;
     heaps_ = Buffer();
     table_.clear();
-    table_.grow(0);
+    table_.grow();
   }
 
   std::uint64_t keep_;

@@ -67,19 +67,22 @@ class KeyTable : public Interface {
   std::size_t batch_rows() const { return batch_rows_; }
   /// Whether a batch of keys fits as it is.
   bool has_room() const {
-    return size_ + batch_rows_ <= (capacity_ < max_slots() ? capacity_ / 2 : capacity_ / 4 * 3) &&
+    return size_ + batch_rows_ <= (capacity_ == max_slots() ? capacity_ / 4 * 3
+                                  : is_small(capacity_)    ? capacity_ / 2
+                                                           : capacity_ / 8 * 5) &&
            (size_ == 0 || slots_.size() + long_key_peak() <= memory_);
   }
 
-  /// Makes room for a batch, unless that would pass the memory limit, given what the states own. An empty
-  /// table always can.
-  SLUICE_DETAIL_COLD bool grow(std::size_t state_heap_bytes) {
-    // It reaches its largest size in steps of four, which keep the old slots few beside the new.
+  /// Makes room for a batch, and more if there will be about `expected_size` keys, unless that would pass the
+  /// memory limit. An empty table always can.
+  SLUICE_DETAIL_COLD bool grow(std::size_t expected_size = 0) {
+    // It may guess wrong, so it does not leap far.
+    const std::size_t least = std::max({capacity_ * (is_small(4 * capacity_) ? 4 : 2) - capacity_ / 2,
+                                        least_slots(), std::min(expected_size / 5 * 8, 16 * capacity_)});
     std::size_t capacity = max_slots();
-    while (capacity / 4 > capacity_ && capacity / 4 >= least_slots()) capacity /= 4;
+    while (capacity / 2 >= least) capacity /= 2;
     if (capacity == capacity_) return false;
-    if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() + state_heap_bytes > memory_)
-      return false;
+    if (size_ != 0 && capacity * stride_ + slots_.size() + long_key_peak() > memory_) return false;
     rehash(capacity);
     return true;
   }
@@ -97,7 +100,7 @@ class KeyTable : public Interface {
                                                    : ShortKey{hash_bytes(key) & hash_mask_, kLong};
       char* slot = first + home_of(wanted[i], capacity_) * stride;
       __builtin_prefetch(slot);
-      __builtin_prefetch(slot + 2 * stride - 1);
+      __builtin_prefetch(slot + 64);
       found.states[i] = slot;
     }
     std::size_t fresh = 0;
@@ -153,7 +156,10 @@ class KeyTable : public Interface {
 
   static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
   std::size_t least_slots() const { return std::max<std::size_t>(2 * batch_rows_, 4); }
-  std::size_t max_slots() const { return std::max(least_slots(), memory_ / 4 * 3 / stride_); }
+  /// The old slots, half as many, are held beside the new for a moment.
+  std::size_t max_slots() const { return std::max(least_slots(), memory_ / 8 * 5 / stride_); }
+  /// While it fits the cache, a table is kept sparse, for fewer collisions.
+  bool is_small(std::size_t capacity) const { return capacity * stride_ <= 2 * kMiB; }
   /// What the long keys take at the moment that their buffer grows.
   std::size_t long_key_peak() const { return long_keys_.capacity() * 2; }
 
@@ -174,7 +180,7 @@ class KeyTable : public Interface {
   }
 
   // Slots are in the order of their hashes, so both tables are walked nearly in sequence.
-  void rehash(std::size_t capacity) {
+  SLUICE_DETAIL_HOT void rehash(std::size_t capacity) {
     Pages slots(capacity * stride_);
     for (std::size_t i = 0; i < capacity_; ++i) {
       char* from = slots_.data() + i * stride_;

@@ -52,7 +52,8 @@ inline bool has_unusual_records(RunSpan runs) {
                      [](const auto& run) { return run->largest_block > 2 * kUsualRecord; });
 }
 
-inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore& store, Worker& worker, std::size_t memory) {
+SLUICE_DETAIL_HOT inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore& store, Worker& worker,
+                                                         std::size_t memory) {
   if (has_unusual_records(runs)) worker.wait_for_turn();
   std::uint64_t plain_bytes = 0;
   for (const auto& run : runs) plain_bytes += run->plain_bytes;

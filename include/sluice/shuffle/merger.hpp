@@ -119,7 +119,7 @@ class Merger {
     return rank;
   }
 
-  [[gnu::noinline]] void replay() {
+  SLUICE_DETAIL_HOT void replay() {
     const Rank rank = top_->advance() ? rank_of(top_number_) : kExhausted;
     crown(long_keys_ != 0 ? climb<true>(top_number_, rank) : climb<false>(top_number_, rank));
   }

@@ -32,6 +32,8 @@ class RunBuilder {
       make_room(key_size, value_size);
     }
     char* at = arena_.data() + used_;
+    __builtin_prefetch(at + 1024, 1);
+    __builtin_prefetch(at + 1088, 1);
     items_.as<SortItem>()[count_++] = {0, static_cast<std::uint32_t>(used_ + sizeof(Header)),
                                        static_cast<std::uint32_t>(key_size)};
     used_ += size;
@@ -42,7 +44,7 @@ class RunBuilder {
   }
 
   /// Ends the run. Equal keys keep their logical order only if every task ends with this.
-  [[gnu::noinline]] void flush() {
+  SLUICE_DETAIL_HOT void flush() {
     if (count_ == 0) return;
     auto* items = items_.as<SortItem>();
     sorter_.sort(arena_.data(), items, items + item_capacity_, count_);

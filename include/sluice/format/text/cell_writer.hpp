@@ -20,6 +20,22 @@ class CellWriter {
     out.end()[-1] = '\n';
   }
 
+  /// Appends a joined row's left side, without the delimiter after it. It has at least one cell.
+  template <class Left>
+  [[gnu::noinline]] void write_left(const Left& left, Buffer& out) const {
+    for_each_column(&left, Column{*this, out});
+    out.advance_to(out.end() - 1);
+  }
+
+  /// Appends the rest of that row. A null side is all nulls.
+  template <class... SharedKeys, class Right>
+  [[gnu::noinline]] void write_right(const Right* right, Buffer& out) const {
+    out.put(delimiter_);
+    const Column column{*this, out};
+    for_each_column(right, WithoutSharedKeys<const Column, SharedKeys...>{column});
+    out.end()[-1] = '\n';
+  }
+
   /// Appends any text as one cell, with its delimiter.
   void write_text(Bytes cell, Buffer& out) const;
 
@@ -100,21 +116,59 @@ class CellWriter {
   std::size_t short_string_;
 };
 
-template <class T>
-class CellEncoder final : public Encoder {
+/// Encodes each row with `Write(writer, row, buffer)`.
+template <class T, auto Write>
+class CellEncoder : public Encoder {
  public:
-  explicit CellEncoder(const WriteOptions& options) : writer_(options) {}
+  explicit CellEncoder(const CellWriter& writer) : writer_(writer) {}
 
-  void encode(const Batch& batch, Cells& out) const override {
+  void encode(const Batch& batch, Cells& out) const final {
     out.clear();
     for (std::size_t i = 0; i < batch.size; ++i) {
-      writer_.write_row(batch.row<T>(i), out.buffer());
+      Write(writer_, batch.row<T>(i), out.buffer());
       out.end_cell();
     }
   }
 
- private:
+ protected:
   CellWriter writer_;
+};
+
+template <class T>
+struct RowCellsOf {
+  SLUICE_DETAIL_INLINE static void write(const CellWriter& writer, const T& row, Buffer& out) {
+    writer.write_row(row, out);
+  }
+  using Encoding = CellEncoder<T, write>;
+};
+
+template <class Left, class Right, class... SharedKeys>
+  requires(!Optional<Left> && !std::is_empty_v<Left>)
+struct RowCellsOf<Joined<Left, Right, SharedKeys...>> {
+  using Row = Joined<Left, Right, SharedKeys...>;
+
+  static void write_left(const CellWriter& writer, const Left& left, Buffer& out) {
+    writer.write_left(left, out);
+  }
+  static void write_right(const CellWriter& writer, const Plain<Right>& right, Buffer& out) {
+    writer.write_right<SharedKeys...>(&right, out);
+  }
+  static void write(const CellWriter& writer, const Row& row, Buffer& out) {
+    writer.write_left(row.left, out);
+    writer.write_right<SharedKeys...>(present(row.right), out);
+  }
+
+  struct Encoding final : CellEncoder<Row, write> {
+    using CellEncoder<Row, write>::CellEncoder;
+
+    SLUICE_DETAIL_COLD JoinHalves halves() const override {
+      const CellWriter& writer = this->writer_;
+      Buffer nulls;
+      writer.write_right<SharedKeys...>(static_cast<const Plain<Right>*>(nullptr), nulls);
+      return {share<Encoder>(new CellEncoder<Left, write_left>(writer)),
+              share<Encoder>(new CellEncoder<Plain<Right>, write_right>(writer)), std::string(nulls.view())};
+    }
+  };
 };
 
 /// Appends the header names of a record's cells, with nested records flattened.
@@ -135,7 +189,9 @@ template <class T>
 SLUICE_DETAIL_COLD std::shared_ptr<const Sink> make_cell_sink(const WriteOptions& options) {
   std::vector<std::string> names;
   add_cell_names<T>({}, names);
-  return make_text_sink(options, names, std::unique_ptr<const Encoder>(new CellEncoder<T>(options)));
+  return make_text_sink(
+      options, names,
+      std::unique_ptr<const Encoder>(new typename RowCellsOf<T>::Encoding(CellWriter(options))));
 }
 
 }  // namespace sluice::detail

@@ -86,6 +86,10 @@ class Prober final : public Operator {
     if (size_ != 0) send(batch);
   }
 
+  void end_task() override {
+    if (decoder_) decoder_->flush();
+  }
+
  private:
   SLUICE_DETAIL_INLINE void add(const Batch& batch, std::size_t row, Bytes right) {
     rows_[size_] = batch.rows[row];

@@ -20,7 +20,7 @@ struct GroupLayout {
 class GroupReducer final : public Reducer {
  public:
   GroupReducer(GroupLayout layout, std::unique_ptr<GroupFunction> function, const StopFlag& stop)
-      : layout_(layout), function_(std::move(function)), outbox_(function_->outbox()), stop_(stop) {}
+      : layout_(layout), function_(std::move(function)), stop_(stop) {}
 
   void reduce(std::span<Merger> inputs) override {
     std::vector<std::unique_ptr<GroupReader>> readers;
@@ -36,12 +36,12 @@ class GroupReducer final : public Reducer {
       const std::size_t part_size = first->part_size;
       group_.assign_padded(first->group());
       if (part_size != 0 || layout_.has_positions) {
-        outbox_.copy_tag({{group_.data(), part_size}, position_in(all.subspan(given.size()))});
+        function_->set_tag({{group_.data(), part_size}, position_in(all.subspan(given.size()))});
       }
       function_->run({group_.data() + part_size, group_.size() - part_size}, given);
       for (const auto& reader : readers) reader->skip_rest();
     }
-    outbox_.flush();
+    function_->flush();
   }
 
  private:
@@ -66,7 +66,6 @@ class GroupReducer final : public Reducer {
 
   GroupLayout layout_;
   std::unique_ptr<GroupFunction> function_;
-  OutboxBase& outbox_;
   const StopFlag& stop_;
   Buffer group_;
   Buffer position_;
@@ -95,7 +94,7 @@ class GroupedOperator final : public Operator {
 
   void end_task() override {
     end_group();
-    function_->outbox().flush();
+    function_->flush();
   }
 
  private:
@@ -109,7 +108,7 @@ class GroupedOperator final : public Operator {
         end_group();
         key_.assign_padded(keys_[i]);
         part_.assign_padded(tag.part);
-        function_->outbox().copy_tag(tag);
+        function_->set_tag(tag);
       }
       if (rows_++ < spec_.keep) spool_.add(values_[i]);
     }
@@ -136,16 +135,15 @@ class GroupedOperator final : public Operator {
   std::size_t slice_rows_ = 1;
 };
 
-class FirstRows final : public GroupFunction {
+class FirstRows final : public PassingGroupFunction {
  public:
   struct Setup {
     std::uint64_t count;
     KernelPtr<Decoder> decoder;
   };
   FirstRows(const Setup& setup, Worker& worker, Operator& next)
-      : count_(setup.count), decoder_(setup.decoder->start(worker, next)) {}
+      : PassingGroupFunction(setup.decoder->start(worker, next)), count_(setup.count) {}
 
-  OutboxBase& outbox() override { return decoder_->outbox(); }
   void run(Bytes key, std::span<GroupCursor* const> cursors) override {
     for (std::uint64_t taken = 0; taken < count_; ++taken) {
       const Entry* entry = cursors[0]->next();
@@ -156,7 +154,6 @@ class FirstRows final : public GroupFunction {
 
  private:
   std::uint64_t count_;
-  std::unique_ptr<Decoder> decoder_;
 };
 
 SLUICE_DETAIL_COLD inline ReducerMaker group_reducer(GroupLayout layout,

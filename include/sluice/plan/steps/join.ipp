@@ -3,6 +3,7 @@
 // The right side always goes to sorted runs. Where a broadcast is possible, the plan has both joins, and the
 // real size of those runs switches one of them on before any left row is read.
 
+#include "sluice/plan/encoded_rows.hpp"
 #include "sluice/plan/positions.hpp"
 #include "sluice/plan/steps/broadcast_join.hpp"
 
@@ -20,10 +21,26 @@ class JoinNode final : public Node {
     return fixed_reason_to_shuffle(config) == nullptr;
   }
 
-  SLUICE_DETAIL_COLD Flow lower(Planner& planner, Use& use) const override {
+  Flow lower(Planner& planner, Use& use) const override { return lower_as(planner, use, plan_.spec); }
+
+  /// Each side is encoded once, as its half of the output, and no joined record is ever made.
+  SLUICE_DETAIL_COLD std::optional<Flow> lower_encoded(Planner& planner, Use& use,
+                                                       const EncoderPtr& encoder) const override {
+    if (!plan_.spec.has_plain_sides || shape.parts) return std::nullopt;
+    const JoinHalves halves = encoder->halves();
+    if (!halves.left) return std::nullopt;
+    JoinSpec spec = plan_.spec;
+    spec.left.value = halves.left;
+    spec.right.value = halves.right;
+    spec.decoder = make_kernel<JoinDecoder, HalvesJoiner>(halves);
+    return lower_as(planner, use, std::move(spec));
+  }
+
+ private:
+  SLUICE_DETAIL_COLD Flow lower_as(Planner& planner, const Use& use, JoinSpec spec) const {
     const Flow right = planner.lower(use.inputs[1]);
     Flow left = planner.lower(use.inputs[0]);
-    const auto join = share<JoinPlan>(new JoinPlan{plan_.spec, use.order_observed || shape.parts,
+    const auto join = share<JoinPlan>(new JoinPlan{std::move(spec), use.order_observed || shape.parts,
                                                    use.order_observed && plan_.keeps_lone_right()});
     std::string reason = reason_to_shuffle(planner, left, right);
     const ShufflePtr right_runs = store_right(planner, use, *join, right, reason.empty());
@@ -56,7 +73,6 @@ class JoinNode final : public Node {
     return both;
   }
 
- private:
   Join strategy(const Config& config) const {
     return plan_.spec.strategy == Join::automatic ? config.internals.join : plan_.spec.strategy;
   }

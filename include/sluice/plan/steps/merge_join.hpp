@@ -31,7 +31,6 @@ class MergeJoin final : public Reducer {
       : join_(join),
         decoder_(join.only_filters() ? join.spec.left_decoder->start(worker, next)
                                      : join.spec.decoder->start(worker, next)),
-        outbox_(decoder_->outbox()),
         matches_(store, worker, worker.allowance) {}
 
   void reduce(std::span<Merger> inputs) override {
@@ -49,7 +48,7 @@ class MergeJoin final : public Reducer {
       }
     }
     while (join_.keeps_lone_right() && !right.done()) drop_right(right);
-    outbox_.flush();
+    decoder_->flush();
   }
 
  private:
@@ -75,7 +74,7 @@ class MergeJoin final : public Reducer {
       position_.append_padded(tag.position);
       tag.position = position_.view();
     }
-    outbox_.copy_tag(tag);
+    decoder_->set_tag(tag);
     return record;
   }
 
@@ -125,7 +124,6 @@ class MergeJoin final : public Reducer {
 
   const JoinPlan& join_;
   std::unique_ptr<Decoder> decoder_;
-  OutboxBase& outbox_;
   RowSpool matches_;
   Buffer key_;
   Buffer position_;
