@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -47,6 +48,23 @@ SLUICE_DETAIL_INLINE std::uint64_t low_bytes(std::size_t count) {
 SLUICE_DETAIL_INLINE std::uint64_t ordered_word(Bytes padded, std::size_t offset) {
   const std::size_t start = offset < padded.size() ? offset : padded.size();
   return __builtin_bswap64(load<std::uint64_t>(padded.data() + start) & low_bytes(padded.size() - start));
+}
+
+// Compiler vectors and builtins stand in for <immintrin.h>, which takes longer to compile than most of
+// Sluice.
+using Vector16 [[gnu::vector_size(16)]] = char;
+
+/// The place of the first byte that a comparison found true, or 16.
+SLUICE_DETAIL_INLINE std::size_t first_set_byte(Vector16 flags) {
+#ifdef __SSE2__
+  return static_cast<unsigned>(
+      __builtin_ctz(static_cast<unsigned>(__builtin_ia32_pmovmskb128(flags)) | 0x10000U));
+#else
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(flags);
+  return static_cast<std::size_t>(halves[0] != 0 ? std::countr_zero(halves[0])
+                                                 : 64 + std::countr_zero(halves[1])) /
+         8;
+#endif
 }
 
 /// Copies a fixed multiple of 16 bytes as vectors, even where the compiler would rather save space.

@@ -49,9 +49,12 @@ class Pages {
     return reinterpret_cast<T*>(data_);
   }
 
- private:
   static constexpr std::size_t kHugePage = 2 * kMiB;
 
+  /// Gives back a range of whole huge pages that nobody will read again.
+  void discard(std::size_t offset, std::size_t size) { ::madvise(data_ + offset, size, MADV_DONTNEED); }
+
+ private:
   bool mapped() const { return size_ >= 128 * kKiB; }
   // The kernel aligns a mapping to huge pages when its length is a multiple of them.
   std::size_t span() const {

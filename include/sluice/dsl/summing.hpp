@@ -28,7 +28,7 @@ struct WrappingSum {
   }
 
   template <class Archive>
-  void serialize(Archive& archive) {
+  SLUICE_DETAIL_INLINE void serialize(Archive& archive) {
     bool wrapped = wraps != 0;
     archive(low, wrapped);
     if (wrapped) archive(wraps);

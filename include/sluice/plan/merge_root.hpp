@@ -100,6 +100,7 @@ class MergeRoot : public Root {
   SLUICE_DETAIL_COLD void take_runs(Shuffle& shuffle, bool shuffled) {
     const Runs& runs = runs_.emplace_back(shuffle.exchange.runs());
     if (shuffle.kept) return;
+    uses_up_runs_ = true;
     shuffle.exchange.replace({});
     std::vector<EdgeTrace> edges(shuffle.writers.size());
     for (const auto& run : runs) {
@@ -126,7 +127,7 @@ class MergeRoot : public Root {
   class Reader final : public TaskReader {
    public:
     Reader(const MergeRoot& root, Worker& worker, std::unique_ptr<Reducer> reducer)
-        : root_(root), worker_(worker), reducer_(std::move(reducer)) {}
+        : root_(root), worker_(worker), reducer_(std::move(reducer)), windows_(root.runs_.size()) {}
 
     SLUICE_DETAIL_COLD std::uint64_t read() override {
       // On a cluster a task is sent only its own range, and so has no cuts.
@@ -137,9 +138,11 @@ class MergeRoot : public Root {
       mergers.reserve(root_.runs_.size());
       for (const Runs& runs : root_.runs_) {
         if (has_unusual_records(runs)) worker_.wait_for_turn();
-        mergers.emplace_back(runs, range, root_.reading_memory(), worker_.run.stop);
+        mergers.emplace_back(runs, range, root_.reading_memory(), windows_[mergers.size()], worker_.run.stop);
       }
       reducer_->reduce(mergers);
+      if (range.last != nullptr && root_.uses_up_runs_ && worker_.has_turn())
+        root_.discard_before(*range.last);
       std::uint64_t bytes = 0;
       for (const Merger& merger : mergers) bytes += merger.bytes_read();
       return bytes;
@@ -149,6 +152,7 @@ class MergeRoot : public Root {
     const MergeRoot& root_;
     Worker& worker_;
     std::unique_ptr<Reducer> reducer_;
+    std::vector<Pages> windows_;
   };
 
   SLUICE_DETAIL_COLD Runs leading_runs() const {
@@ -161,6 +165,14 @@ class MergeRoot : public Root {
 
   std::size_t reading_memory() const { return kAppetite * context_->allowance / runs_.size(); }
 
+  /// For the earliest running task, once it has read up to the cut.
+  SLUICE_DETAIL_COLD void discard_before(const Cut& cut) const {
+    for (const Runs& runs : runs_) {
+      for (std::size_t i = 0; i < runs.size(); ++i) runs[i]->discard_before(cut.reading_starts(*runs[i], i));
+    }
+  }
+
+  bool uses_up_runs_ = false;
   /// The runs that each task of the current pass merges into one.
   std::vector<std::span<std::shared_ptr<Run>>> pass_;
   std::vector<Cut> cuts_;

@@ -44,17 +44,26 @@ SLUICE_DETAIL_INLINE std::uint64_t read_word_of_digits(const char* from, std::si
   return word * (1 + (std::uint64_t{10'000} << 32)) >> 32;
 }
 
-/// Reads `count` padded bytes. False unless they are 1 to kWordDigits digits.
-SLUICE_DETAIL_INLINE bool read_digits(const char* from, std::size_t count, std::uint64_t& value) {
-  std::uint64_t faults = 0;
-  if (count - 1 < 8) [[likely]] {
-    value = read_word_of_digits(from, count, faults);
-    return faults == 0;
-  }
+/// `read_digits`, out of line.
+[[gnu::noinline]] inline bool read_long_digits(const char* from, std::size_t count, std::uint64_t& value) {
   if (count - 1 >= kWordDigits) return false;
+  std::uint64_t faults = 0;
   std::size_t done = (count - 1) % 8 + 1;
   value = read_word_of_digits(from, done, faults);
   for (; done < count; done += 8) value = value * 100'000'000 + read_word_of_digits(from + done, 8, faults);
+  return faults == 0;
+}
+
+/// Reads `count` padded bytes. False unless they are 1 to kWordDigits digits.
+SLUICE_DETAIL_INLINE bool read_digits(const char* from, std::size_t count, std::uint64_t& value) {
+  if (count - 1 >= 8) [[unlikely]] {
+    std::uint64_t long_value = 0;
+    const bool valid = read_long_digits(from, count, long_value);
+    value = long_value;
+    return valid;
+  }
+  std::uint64_t faults = 0;
+  value = read_word_of_digits(from, count, faults);
   return faults == 0;
 }
 
@@ -94,11 +103,12 @@ SLUICE_DETAIL_INLINE bool read_fixed_point(Bytes padded, FixedPoint& number) {
 
 /// The eight digits of a number below 100,000,000, one in each byte, in writing order.
 SLUICE_DETAIL_INLINE std::uint64_t spread_digits(std::uint64_t value) {
-  const std::uint64_t fours = value / 10'000 | (value % 10'000) << 32;
+  const std::uint64_t high = value * 109'951'163 >> 40;
+  const std::uint64_t fours = (value << 32) - high * ((std::uint64_t{10'000} << 32) - 1);
   const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
-  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const std::uint64_t twos = (fours << 16) - hundreds * ((100 << 16) - 1);
   const std::uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-  return tens | (twos - tens * 10) << 8;
+  return (twos << 8) - tens * ((10 << 8) - 1);
 }
 
 // Each `put_` function writes to a padded place and returns the end of its text.
@@ -130,6 +140,11 @@ SLUICE_DETAIL_INLINE char* put_natural(char* to, std::uint64_t value) {
 SLUICE_DETAIL_INLINE char* put_sign(char* to, bool negative) {
   *to = '-';
   return to + negative;
+}
+
+/// Any 64-bit integer, from its bits.
+[[gnu::noinline]] inline char* put_long_integer(char* to, std::uint64_t bits, bool negative) {
+  return put_natural(put_sign(to, negative), negative ? -bits : bits);
 }
 
 /// Room enough for any number, date or time as text.

@@ -79,17 +79,7 @@ SLUICE_DETAIL_INLINE T from_ordered_bits(BitsOf<T> bits) {
 /// The place of the first byte below 2 among sixteen, or 16.
 SLUICE_DETAIL_INLINE std::size_t first_escaped(const char* sixteen) {
   using Vector [[gnu::vector_size(16)]] = unsigned char;
-  const auto flags = load<Vector>(sixteen) < 2;
-#ifdef __SSE2__
-  using Chars [[gnu::vector_size(16)]] = char;
-  return static_cast<std::size_t>(__builtin_ctz(
-      static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<Chars>(flags))) | 0x10000U));
-#else
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flags);
-  return static_cast<std::size_t>(halves[0] != 0 ? std::countr_zero(halves[0])
-                                                 : 64 + std::countr_zero(halves[1])) /
-         8;
-#endif
+  return first_set_byte(reinterpret_cast<Vector16>(load<Vector>(sixteen) < 2));
 }
 
 [[gnu::noinline]] inline void write_key_text(Bytes text, Buffer& out) {

@@ -14,11 +14,16 @@ concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
 template <std::integral T>
 SLUICE_DETAIL_INLINE bool read_plain_integer(Bytes padded, T& value) {
-  const std::size_t negative = std::is_signed_v<T> && *padded.data() == '-';
+  constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<T>::max());
   std::uint64_t magnitude = 0;
-  if (!read_digits(padded.data() + negative, padded.size() - negative, magnitude)) return false;
-  if (magnitude > static_cast<std::uint64_t>(std::numeric_limits<T>::max()) + negative) return false;
-  value = static_cast<T>((magnitude ^ -negative) + negative);
+  if (std::is_signed_v<T> && *padded.data() == '-') [[unlikely]] {
+    std::uint64_t size = 0;
+    if (!read_long_digits(padded.data() + 1, padded.size() - 1, size) || size > most + 1) return false;
+    magnitude = -size;
+  } else if (!read_digits(padded.data(), padded.size(), magnitude) || magnitude > most) {
+    return false;
+  }
+  value = static_cast<T>(magnitude);
   return true;
 }
 
@@ -102,13 +107,11 @@ SLUICE_DETAIL_INLINE bool read_plain_timestamp(Bytes padded, Timestamp& value) {
 
 template <std::integral T>
 SLUICE_DETAIL_INLINE char* put_integer(char* to, T value) {
-  if constexpr (std::is_signed_v<T>) {
-    const auto sign = static_cast<std::uint64_t>(std::int64_t{value} >> 63);
-    return put_natural(put_sign(to, value < 0),
-                       (static_cast<std::uint64_t>(std::int64_t{value}) ^ sign) - sign);
-  } else {
-    return put_natural(to, value);
-  }
+  const auto bits = static_cast<std::uint64_t>(
+      static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, T>>(value));
+  if (bits < 100'000'000) [[likely]]
+    return put_short_natural(to, bits);
+  return put_long_integer(to, bits, std::is_signed_v<T> && static_cast<std::int64_t>(bits) < 0);
 }
 
 /// The fewest digits that read back as the same value, with an exponent only below 0.0001 or from 1e16 up.

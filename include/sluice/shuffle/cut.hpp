@@ -19,6 +19,17 @@ struct Cut {
     return order != 0 ? order < 0 : entry_run != run ? entry_run < run : block < offset;
   }
 
+  /// How many of a run's marks are before the cut.
+  std::size_t marks_before(const Run& sorted, std::size_t number) const {
+    const auto before = [&](const Mark& mark) { return follows(sorted.key_of(mark), number, mark.offset); };
+    return static_cast<std::size_t>(std::ranges::partition_point(sorted.marks, before) -
+                                    sorted.marks.begin());
+  }
+  /// The first offset in a run that a reader from this cut on looks at.
+  std::uint64_t reading_starts(const Run& sorted, std::size_t number) const {
+    return sorted.marks[std::max<std::size_t>(marks_before(sorted, number), 1) - 1].offset;
+  }
+
   auto operator<=>(const Cut&) const = default;
 };
 

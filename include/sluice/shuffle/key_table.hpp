@@ -68,8 +68,8 @@ class KeyTable : public Interface {
   /// Whether a batch of keys fits as it is.
   bool has_room() const {
     return size_ + batch_rows_ <= (capacity_ == max_slots() ? capacity_ / 4 * 3
-                                  : is_small(capacity_)    ? capacity_ / 2
-                                                           : capacity_ / 8 * 5) &&
+                                   : is_small(capacity_)    ? capacity_ / 2
+                                                            : capacity_ / 8 * 5) &&
            (size_ == 0 || slots_.size() + long_key_peak() <= memory_);
   }
 
@@ -77,8 +77,9 @@ class KeyTable : public Interface {
   /// memory limit. An empty table always can.
   SLUICE_DETAIL_COLD bool grow(std::size_t expected_size = 0) {
     // It may guess wrong, so it does not leap far.
-    const std::size_t least = std::max({capacity_ * (is_small(4 * capacity_) ? 4 : 2) - capacity_ / 2,
-                                        least_slots(), std::min(expected_size / 5 * 8, 16 * capacity_)});
+    const std::size_t least =
+        std::max({capacity_ * (is_small(4 * capacity_) ? 4 : 2) - capacity_ / 2, least_slots(),
+                  std::min(expected_size + expected_size / 3, 16 * capacity_)});
     std::size_t capacity = max_slots();
     while (capacity / 2 >= least) capacity /= 2;
     if (capacity == capacity_) return false;
@@ -100,7 +101,7 @@ class KeyTable : public Interface {
                                                    : ShortKey{hash_bytes(key) & hash_mask_, kLong};
       char* slot = first + home_of(wanted[i], capacity_) * stride;
       __builtin_prefetch(slot);
-      __builtin_prefetch(slot + 64);
+      __builtin_prefetch(slot + 2 * stride - 1);
       found.states[i] = slot;
     }
     std::size_t fresh = 0;

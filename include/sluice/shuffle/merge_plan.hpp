@@ -59,7 +59,8 @@ SLUICE_DETAIL_HOT inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore&
   for (const auto& run : runs) plain_bytes += run->plain_bytes;
   Buffer staging;
   RunWriter writer(store, worker, plain_bytes, staging);
-  for (Merger merger(runs, {}, memory, worker.run.stop); !merger.done(); merger.pop())
+  Pages windows;
+  for (Merger merger(runs, {}, memory, windows, worker.run.stop); !merger.done(); merger.pop())
     writer.add(merger.top());
   auto merged = writer.finish();
   merged->origin = runs.front()->origin;

@@ -15,16 +15,27 @@ class Merger {
  public:
   static constexpr std::size_t kMaxRuns = 4096;
 
-  /// `memory` is for the windows of the runs on disk.
-  SLUICE_DETAIL_COLD Merger(RunSpan runs, KeyRange range, std::size_t memory, const StopFlag& stop)
+  /// The windows onto the runs on disk take about `memory` at most. They go in `windows`, which later merges
+  /// can use again, since fresh pages are slow.
+  SLUICE_DETAIL_COLD Merger(RunSpan runs, KeyRange range, std::size_t memory, Pages& windows,
+                            const StopFlag& stop)
       : skip_(shared_prefix(runs, range)) {
     std::size_t least = 0;
     for (const auto& run : runs) least += run->file ? run->largest_block : 0;
-    const std::size_t spare = (memory - std::min(memory, least)) / std::max<std::size_t>(runs.size(), 1);
+    const std::size_t spare =
+        std::min((memory - std::min(memory, least)) / std::max<std::size_t>(runs.size(), 1), 40 * kKiB);
+    const auto window_size = [spare](const Run& run) -> std::size_t {
+      return run.file ? std::min<std::uint64_t>(run.largest_block + spare, run.bytes) : 0;
+    };
+    std::size_t total = 0;
+    for (const auto& run : runs) total += window_size(*run);
+    if (windows.size() < total) windows = Pages(total);
+
     cursors_.reserve(runs.size());
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      RunCursor cursor(*runs[i], i, range, runs[i]->largest_block + std::min(spare, 96 * kKiB), stop);
-      if (cursor.advance()) cursors_.push_back(std::move(cursor));
+    char* window = windows.data();
+    for (std::size_t i = 0; i < runs.size(); window += window_size(*runs[i++])) {
+      RunCursor cursor(*runs[i], i, range, {window, window_size(*runs[i])}, stop);
+      if (cursor.advance()) cursors_.push_back(cursor);
     }
     leaves_ = std::bit_ceil(cursors_.size());
     losers_.resize(leaves_);

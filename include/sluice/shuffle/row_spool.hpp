@@ -68,7 +68,9 @@ class RowSpool final : public GroupCursor {
   [[gnu::noinline]] const Entry* next_spilled() {
     while (!cursor_ || !cursor_->advance()) {
       if (next_run_ == spilled_.size()) return nullptr;
-      cursor_.emplace(*spilled_[next_run_++], 0, KeyRange{}, 0, worker_.run.stop);
+      const Run& run = *spilled_[next_run_++];
+      if (window_.size() < run.largest_block) window_ = Pages(run.largest_block);
+      cursor_.emplace(run, 0, KeyRange{}, std::span(window_.data(), window_.size()), worker_.run.stop);
     }
     return &cursor_->entry();
   }
@@ -81,6 +83,7 @@ class RowSpool final : public GroupCursor {
   Entry entry_;
   Runs spilled_;
   std::size_t next_run_ = 0;
+  Pages window_;
   std::optional<RunCursor> cursor_;
   Buffer staging_;
 };

@@ -105,6 +105,20 @@ struct Run : Interface {
     mark_keys.append(first.key.data(), cut(first.key.size()));
   }
 
+  /// Gives back the memory or disk of what lies before `offset`, in large pieces. The output that is being
+  /// written meanwhile can then take the same pages.
+  SLUICE_DETAIL_COLD void discard_before(std::uint64_t offset) {
+    const std::uint64_t piece = file ? SpillFile::kAlignment : Pages::kHugePage;
+    offset = offset / piece * piece;
+    if (offset < discarded + kMiB) return;
+    if (file) {
+      file->discard_if_cheap(file_offset + discarded, offset - discarded);
+    } else {
+      memory.discard(discarded, offset - discarded);
+    }
+    discarded = offset;
+  }
+
   /// Drops every other mark, keeping the first.
   SLUICE_DETAIL_COLD void thin_marks() {
     std::vector<Mark> kept((marks.size() + 1) / 2);
@@ -138,6 +152,7 @@ struct Run : Interface {
   /// Null for a run in memory.
   std::shared_ptr<SpillFile> file;
   std::uint64_t file_offset = 0;
+  std::uint64_t discarded = 0;
 };
 
 /// Runs that are not empty, in the order of their origins.

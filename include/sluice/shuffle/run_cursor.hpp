@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "sluice/shuffle/cut.hpp"
 
 namespace sluice::detail {
@@ -7,25 +9,23 @@ namespace sluice::detail {
 /// Reads the entries of one run that lie in a range.
 class RunCursor {
  public:
-  /// `number` is the run's place among those that the cuts refer to. A run on disk is read through a window
-  /// of about `window` bytes.
-  SLUICE_DETAIL_COLD RunCursor(const Run& run, std::size_t number, KeyRange range, std::size_t window,
+  /// `number` is the run's place among those that the cuts refer to. A run on disk is read through the
+  /// padded `window`, which has room for its largest block.
+  SLUICE_DETAIL_COLD RunCursor(const Run& run, std::size_t number, KeyRange range, std::span<char> window,
                                const StopFlag& stop)
       : run_(&run),
         number_(number),
         range_(range),
         stop_(&stop),
         stop_offset_(run.bytes),
-        unchecked_until_(run.bytes) {
-    if (range.first != nullptr)
-      next_block_ = run.marks[std::max<std::size_t>(marks_before(*range.first), 1) - 1].offset;
+        unchecked_until_(run.bytes),
+        window_(window) {
+    if (range.first != nullptr) next_block_ = range.first->reading_starts(run, number);
     if (range.last != nullptr) {
-      const std::size_t marks = marks_before(*range.last);
+      const std::size_t marks = range.last->marks_before(run, number);
       unchecked_until_ = marks == 0 ? 0 : run.marks[marks - 1].offset;
       if (marks < run.marks.size()) stop_offset_ = run.marks[marks].offset;
     }
-    window_size_ = std::min<std::uint64_t>(std::max(window, run.largest_block),
-                                           stop_offset_ - std::min(stop_offset_, next_block_));
   }
 
   /// Padded, and valid until the next `advance`.
@@ -51,14 +51,6 @@ class RunCursor {
   std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  std::size_t marks_before(const Cut& cut) const {
-    const auto before = [&](const Mark& mark) {
-      return cut.follows(run_->key_of(mark), number_, mark.offset);
-    };
-    return static_cast<std::size_t>(std::partition_point(run_->marks.begin(), run_->marks.end(), before) -
-                                    run_->marks.begin());
-  }
-
   [[gnu::noinline]] bool load_block() {
     while (next_block_ < stop_offset_) {
       stop_->check();
@@ -96,9 +88,8 @@ class RunCursor {
 
   const char* fetch(std::uint64_t offset) {
     if (!holds_block(offset)) {
-      if (window_.data() == nullptr) window_ = Pages(window_size_);
       window_start_ = offset;
-      window_end_ = std::min(offset + window_size_, stop_offset_);
+      window_end_ = std::min<std::uint64_t>(offset + window_.size(), stop_offset_);
       run_->file->file().read_at(run_->file_offset + offset, window_.data(), window_end_ - offset);
       if (!holds_block(offset)) fail_damaged();
     }
@@ -130,8 +121,7 @@ class RunCursor {
   /// Blocks before this offset lie wholly before the range's last cut.
   std::uint64_t unchecked_until_;
   std::uint64_t bytes_read_ = 0;
-  Pages window_;
-  std::size_t window_size_ = 0;
+  std::span<char> window_;
   std::uint64_t window_start_ = 0;
   std::uint64_t window_end_ = 0;
 };

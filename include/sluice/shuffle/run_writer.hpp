@@ -26,7 +26,7 @@ class RunWriter {
     } else {
       run_->file = store.disk.file_of(worker);
       run_->file_offset = run_->file->reserve(most);
-      stage(flush_bytes_ + 2 * block_bytes_);
+      stage({}, flush_bytes_ + 2 * block_bytes_ + kBlockHeader);
     }
     at_ = start_;
   }
@@ -63,8 +63,8 @@ class RunWriter {
     run_->shared_prefix = common_prefix(run_->key_of(run_->marks.front()), last_key_);
     end_block();
     if (run_->file) {
-      write_out();
-      staging_.reset(flush_bytes_ + 2 * block_bytes_);
+      write_out(static_cast<std::size_t>(at_ - start_));
+      staging_.reset(flush_bytes_ + 4 * block_bytes_);
     } else {
       run_->bytes = static_cast<std::uint64_t>(at_ - start_);
     }
@@ -78,17 +78,22 @@ class RunWriter {
  private:
   static constexpr std::size_t kMaxMarks = 1024;
 
-  static std::size_t flush_size(const Worker& worker) { return std::min(256 * kKiB, worker.allowance / 4); }
+  static std::size_t flush_size(const Worker& worker) {
+    return std::min<std::size_t>(SpillFile::kAlignment, worker.allowance / 4);
+  }
 
   SLUICE_DETAIL_INLINE char* put_key(char* at, Bytes key) {
     last_key_ = {at, key.size()};
     return copy_padded(at, key);
   }
 
-  void stage(std::size_t capacity) {
-    staging_.clear();
-    staging_.reserve(capacity);
-    at_ = start_ = staging_.data();
+  /// Starts the buffer again with `kept`, which may lie in it, and room for more.
+  void stage(Bytes kept, std::size_t room) {
+    if (!kept.empty()) std::memmove(staging_.data(), kept.data(), kept.size());
+    staging_.truncate(kept.size());
+    staging_.reserve(kept.size() + room);
+    start_ = staging_.data();
+    at_ = staging_.end();
     limit_ = start_ + staging_.capacity();
   }
 
@@ -96,10 +101,11 @@ class RunWriter {
     worker_.run.stop.check();
     const std::size_t needed = std::max(size, 2 * block_bytes_) + kBlockHeader;
     if (block_ != nullptr) end_block();
-    if (run_->file && (static_cast<std::size_t>(at_ - start_) >= flush_bytes_ ||
-                       needed > static_cast<std::size_t>(limit_ - at_))) {
-      write_out();
-      stage(needed);
+    const Bytes staged(start_, static_cast<std::size_t>(at_ - start_));
+    if (run_->file && (staged.size() >= flush_bytes_ || needed > static_cast<std::size_t>(limit_ - at_))) {
+      const std::size_t whole = staged.size() / flush_bytes_ * flush_bytes_;
+      write_out(whole);
+      stage(staged.substr(whole), needed);
     }
     if (blocks_++ % mark_stride_ == 0) add_mark(first);
     block_ = at_;
@@ -123,8 +129,8 @@ class RunWriter {
     run_->largest_block = std::max(run_->largest_block, kBlockHeader + payload.size());
   }
 
-  void write_out() {
-    const Bytes blocks(start_, static_cast<std::size_t>(at_ - start_));
+  void write_out(std::size_t size) {
+    const Bytes blocks(start_, size);
     if (blocks.empty()) return;
     const std::uint64_t offset = run_->file_offset + run_->bytes;
     run_->bytes += blocks.size();

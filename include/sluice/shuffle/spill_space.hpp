@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -12,6 +13,8 @@ namespace sluice::detail {
 /// A scratch file that holds many runs, each in a range of its own. It closes with the last of them.
 class SpillFile {
  public:
+  /// The kernel keeps an aligned write of this size as one large page, which costs less than many small ones.
+  static constexpr std::uint64_t kAlignment = 256 * kKiB;
   using Usage = std::shared_ptr<std::atomic<std::uint64_t>>;
 
   SpillFile(std::unique_ptr<ScratchFile> file, Usage usage, std::string place)
@@ -23,7 +26,8 @@ class SpillFile {
 
   /// The start of a new range. What is never written of it takes no disk.
   std::uint64_t reserve(std::uint64_t bytes) {
-    return end_.fetch_add((bytes + kAlignment - 1) / kAlignment * kAlignment);
+    const std::uint64_t unit = bytes >= kAlignment ? kAlignment : 4 * kKiB;
+    return (end_.fetch_add(bytes + unit) + unit - 1) / unit * unit;
   }
 
   /// Counts bytes about to be written, and returns the total of the job.
@@ -46,8 +50,18 @@ class SpillFile {
     dead_bytes_ = 0;
   }
 
+  /// Discards a range at once, unless that has proved slow, as it is where the kernel first writes the range
+  /// out.
+  SLUICE_DETAIL_COLD void discard_if_cheap(std::uint64_t offset, std::uint64_t bytes) {
+    using std::chrono::steady_clock;
+    if (spare_nanoseconds_ < 0) return;
+    const auto start = steady_clock::now();
+    file_->discard(offset, bytes);
+    spare_nanoseconds_ +=
+        static_cast<std::int64_t>(bytes / 2) - std::chrono::nanoseconds(steady_clock::now() - start).count();
+  }
+
  private:
-  static constexpr std::uint64_t kAlignment = 4 * kKiB;
   struct Range {
     std::uint64_t offset;
     std::uint64_t bytes;
@@ -57,6 +71,7 @@ class SpillFile {
   Usage usage_;
   std::string place_;
   std::atomic<std::uint64_t> end_{0};
+  std::atomic<std::int64_t> spare_nanoseconds_{30'000'000};
   std::mutex mutex_;
   std::vector<Range> dead_;
   std::uint64_t dead_bytes_ = 0;

@@ -40,8 +40,6 @@ class CellWriter {
   void write_text(Bytes cell, Buffer& out) const;
 
  private:
-  using Vector [[gnu::vector_size(16)]] = char;
-
   struct Column {
     const CellWriter& writer;
     Buffer& out;
@@ -62,7 +60,7 @@ class CellWriter {
     if constexpr (String<Value>) {
       // An empty string wraps around, to take the long way.
       if (value.size() - 1 >= short_string_) return write_text(value, out);
-      const auto bytes = load<Vector>(value.data());
+      const auto bytes = load<Vector16>(value.data());
       const std::size_t size = value.size();
       if (has_special(bytes, size)) [[unlikely]]
         return write_text(value, out);
@@ -86,18 +84,13 @@ class CellWriter {
     }
   }
 
-  SLUICE_DETAIL_INLINE Vector specials_of(Vector bytes) const {
-    return reinterpret_cast<Vector>((bytes == specials_[0]) | (bytes == specials_[1]) |
-                                    (bytes == specials_[2]) | (bytes == '\n'));
-  }
-  SLUICE_DETAIL_INLINE static bool any(Vector flags) {
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flags);
-    return (halves[0] | halves[1]) != 0;
+  SLUICE_DETAIL_INLINE Vector16 specials_of(Vector16 bytes) const {
+    return reinterpret_cast<Vector16>((bytes == specials_[0]) | (bytes == specials_[1]) |
+                                      (bytes == specials_[2]) | (bytes == '\n'));
   }
   /// Looks at the first `size` bytes, up to 16.
-  SLUICE_DETAIL_INLINE bool has_special(Vector bytes, std::size_t size) const {
-    static constexpr Bytes ones{"\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0", 32};
-    return any(specials_of(bytes) & load<Vector>(ones.data() + 16 - size));
+  SLUICE_DETAIL_INLINE bool has_special(Vector16 bytes, std::size_t size) const {
+    return first_set_byte(specials_of(bytes)) < size;
   }
   bool has_special(Bytes cell) const;
 
@@ -106,7 +99,7 @@ class CellWriter {
   void write_unusual(Bytes cell, bool defuse, Buffer& out) const;
 
   /// With LF, the bytes that a bare cell cannot hold, each in every lane.
-  Vector specials_[3];  // NOLINT(modernize-avoid-c-arrays): a template argument would lose the vector size.
+  Vector16 specials_[3];  // NOLINT(modernize-avoid-c-arrays): a template argument would lose the vector size.
   char delimiter_;
   bool quotes_;
   bool spreadsheet_safe_;

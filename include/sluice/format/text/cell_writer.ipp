@@ -13,20 +13,20 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API CellWriter::CellWriter(const WriteOptions& 
       short_string_(spreadsheet_safe_ ? 0 : kStringStorage) {
   const std::array<char, 3> bytes{delimiter_, '"', '\r'};
   for (std::size_t i = 0; i < bytes.size(); ++i)
-    std::memset(&specials_[i], quotes_ ? bytes[i] : '\n', sizeof(Vector));
+    std::memset(&specials_[i], quotes_ ? bytes[i] : '\n', sizeof(Vector16));
 }
 
 SLUICE_DETAIL_API bool CellWriter::has_special(Bytes cell) const {
   if (!quotes_) return cell.find('\n') != Bytes::npos;
-  if (cell.size() < sizeof(Vector)) {
-    Vector bytes{};
+  if (cell.size() < sizeof(Vector16)) {
+    Vector16 bytes{};
     std::memcpy(&bytes, cell.data(), cell.size());
     return has_special(bytes, cell.size());
   }
-  const std::size_t last = cell.size() - sizeof(Vector);
-  Vector found = specials_of(load<Vector>(&cell[last]));
-  for (std::size_t at = 0; at < last; at += sizeof(Vector)) found |= specials_of(load<Vector>(&cell[at]));
-  return any(found);
+  const std::size_t last = cell.size() - sizeof(Vector16);
+  Vector16 found = specials_of(load<Vector16>(&cell[last]));
+  for (std::size_t at = 0; at < last; at += sizeof(Vector16)) found |= specials_of(load<Vector16>(&cell[at]));
+  return first_set_byte(found) < sizeof(Vector16);
 }
 
 [[gnu::noinline]] SLUICE_DETAIL_API void CellWriter::write_text(Bytes cell, Buffer& out) const {

@@ -21,9 +21,6 @@ struct ByteMasks {
   std::uint64_t high = 0;
 };
 
-// Compiler vectors and builtins stand in for <immintrin.h>, which takes longer to compile than this layer.
-using Vector16 [[gnu::vector_size(16)]] = char;
-
 /// The top bit of each byte.
 SLUICE_DETAIL_INLINE std::uint64_t top_bits(Vector16 bytes) {
 #if defined(__SSE2__)
