@@ -123,7 +123,8 @@ class ClusterTask final : public Worker {
       }
     }
     const std::uint64_t lane = runs[0]->origin.lane;
-    Merger merger(runs, {}, memory, run.stop);
+    Pages windows;
+    Merger merger(runs, {}, memory, windows, run.stop);
     PieceWriter writer(link_, shuffle, {lane, task});
     Run outline;
     // Enough samples for the tasks that these bytes alone will make.
