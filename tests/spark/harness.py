@@ -1,0 +1,110 @@
+"""What the tests share: the programs, their input, and ways to run them and to compare what they write."""
+
+import csv
+import json
+import os
+import random
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from loopback import Cluster, end_group
+
+ROOT = Path(__file__).resolve().parents[2]
+# Where `make spark` has put the launcher, and where the programs are built.
+LAUNCHER = Path(os.environ.get("SLUICE_LAUNCHER_PREFIX", ROOT / "build")).resolve()
+BUILD = Path(os.environ.get("SLUICE_BUILD", ROOT / "build/test")).resolve()
+SUBMIT = LAUNCHER / "bin/sluice-submit"
+EXAMPLES = BUILD / "dsl-examples"
+JOBS = BUILD / "tests/spark/jobs"
+ITEMS = 20_000
+
+Word = str | Path
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+def write_items(path: Path, bad_every: int = 0) -> None:
+    """About 1 MB with a header, many quoted line breaks, a hot group, and groups that differ after 300 bytes."""
+    rng = random.Random(1)
+    groups = ["hot"] * 300 + [f"group {n}" for n in range(250)] + ["é" * 150 + str(n) for n in range(20)]
+    notes = ["plain", "two\nlines", '1,"looks like",a row\n2,and,another\n', "with, comma", ""]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file, lineterminator="\n")
+        rows.writerow(["note", "id", "group"])
+        for number in rng.sample(range(ITEMS), ITEMS):
+            bad = bad_every != 0 and number % bad_every == 0
+            rows.writerow([rng.choice(notes) + str(number % 97), "x" if bad else number, rng.choice(groups)])
+
+
+def content(output: Path) -> bytes:
+    """A single file, or an output's parts in name order."""
+    parts = [output] if output.is_file() else sorted(output.rglob("part-*"))
+    return b"".join(part.read_bytes() for part in parts)
+
+
+def read_stats(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text("utf-8")))
+
+
+def run_locally(program: Path, *words: Word) -> Outcome:
+    result = subprocess.run([program, *words], capture_output=True, encoding="utf-8", check=False)
+    return Outcome(result.returncode, result.stdout, result.stderr)
+
+
+class ManyJobs:
+    """One Spark application that runs job after job, with the driver that sluice-submit uses."""
+
+    def __init__(self, cluster: Cluster, folder: Path) -> None:
+        self.folder = folder
+        self.printed = folder
+        spark, jar = os.environ["SPARK_HOME"], folder / "many-jobs.jar"
+        jar.write_bytes((LAUNCHER / "share/sluice/sluice-spark.jar").read_bytes())
+        source = Path(__file__).with_name("ManyJobs.java")
+        classes = folder / "classes"
+        subprocess.run(["javac", "-proc:none", "-cp", f"{spark}/jars/*:{jar}", "-d", classes, source], check=True)
+        subprocess.run(["jar", "--update", "--file", jar, "-C", classes, "."], check=True)
+        with (folder / "many-jobs.log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [f"{spark}/bin/spark-submit", "--class", "sluice.spark.ManyJobs", jar], env=cluster.environment,
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True)
+
+    def start(self, program: Path, *words: Word, task_size: str = "400k") -> None:
+        self.printed = Path(tempfile.mkdtemp(dir=self.folder))
+        self._send(" ".join(":" + quote(str(word)) for word in (task_size, self.printed, program, *words)))
+
+    def finish(self) -> Outcome:
+        status = self._receive()
+        return Outcome(status, *((self.printed / name).read_text("utf-8") for name in ("out", "err")))
+
+    def run(self, program: Path, *words: Word, task_size: str = "400k") -> Outcome:
+        self.start(program, *words, task_size=task_size)
+        return self.finish()
+
+    def forget_stored_pieces(self) -> None:
+        self._send("forget")
+        self._receive()
+
+    def close(self) -> None:
+        end_group(self.process)
+        self.process.communicate()
+
+    def _send(self, line: str) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(f"{line}\n".encode())
+        self.process.stdin.flush()
+
+    def _receive(self) -> int:
+        assert self.process.stdout
+        status = int(self.process.stdout.readline() or -1)
+        if status < 0:
+            raise RuntimeError((self.folder / "many-jobs.log").read_text("utf-8")[-5000:])
+        return status

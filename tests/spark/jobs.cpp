@@ -1,0 +1,129 @@
+// Jobs that cluster_test.py runs both by themselves and on Spark.
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+#include <sluice/sluice.hpp>
+
+using namespace sluice;
+
+namespace {
+
+struct Item {
+  int id;
+  std::string group, note;
+  SLUICE_RECORD(id, group, note)
+};
+
+SLUICE_FIELDS(id, group, note, rows, notes);
+
+const Counter kSeen("seen");
+
+auto items(const std::string& path) { return read(csv<Item>(path)); }
+
+/// Outputs named `ordered_*` have to be the same bytes wherever they are made.
+std::vector<Job> steps(const Args& args) {
+  const auto out = [&](const char* name) { return csv(args[1] + "/" + name); };
+  const auto all = items(args[0]);
+  const auto few = all.filter([](const Item& item) { return item.id % 1000 == 0; }).cache();
+  const auto widened = all.map([](const Item& item) { return Item{item.id + 5, "", std::string(300, 'x')}; });
+  const auto part_of = [](const Item& item) { return item.id % 2 * 3; };
+  const auto tally = [](const std::string& name, auto& left, auto& right, auto& emit) {
+    emit(Item{static_cast<int>(std::ranges::distance(left) - std::ranges::distance(right)), name, ""});
+  };
+  return {
+      all.write(out("ordered_copy")),
+      all.sort(group).write(out("ordered_sort")),
+      all.sort(group).write(out("ordered_file").single_file().header()),
+      all.partition(5, part_of).write(out("ordered_parts").header()),
+      concat(few, from(std::vector<Item>{{-1, "from", "a range"}})).limit(7).write(out("ordered_limit")),
+      all.write(binary(args[1] + "/binary")),
+      items(args[0]).key(id).join(widened).limit(3000).write(out("ordered_fallback")),
+      items(args[0]).key(group).semi_join(few).write(out("broadcast")),
+      few.key(id).full_join(widened).write(out("full_join")),
+      all.key(group).aggregate(rows = agg::count(), notes = agg::count_distinct(note)).write(out("groups")),
+      all.key(group).cogroup<Item>(few, tally).write(out("cogroup")),
+  };
+}
+
+std::vector<Job> read_back(const Args& args) {
+  const auto all = concat(read(binary<Item>(args[0] + "/binary")), items(args[0] + "/ordered_p*"));
+  return {all.sort(id, note).write(csv(args[1] + "/ordered_twice"))};
+}
+
+std::vector<Job> nothing(const Args& args) {
+  const auto none = items(args[0]);
+  return {none.sort(group).write(csv(args[1] + "/ordered_sort")),
+          none.write(csv(args[1] + "/ordered_file").single_file().header()),
+          none.aggregate(rows = agg::count()).write(csv(args[1] + "/ordered_count"))};
+}
+
+/// Keeps the items of the group that a side file names, and the same file's lines.
+std::vector<Job> pick(const Args& args) {
+  const std::string side_file = args.side_file(args[1]);
+  std::string wanted;
+  std::getline(std::ifstream(side_file), wanted);
+  const auto source = csv<Item>(args[0]).rejects(args[2] + "/ordered_rejects", args.option<int>("most", 100));
+  const auto is_wanted = [wanted](const Item& item) {
+    kSeen.add();
+    Counter(item.id % 2 == 0 ? "even" : "odd").add();
+    return item.group == wanted;
+  };
+  return {read(source).filter(is_wanted).write(csv(args[2] + "/ordered_picked")),
+          read(lines(side_file)).write(lines(args[2] + "/ordered_side"))};
+}
+
+void log_process(const std::string& path, pid_t id) { std::ofstream(path, std::ios::app) << id << '\n'; }
+
+void wait_for_go(const std::string& folder) {
+  const std::string go = folder + "/go";
+  if (::access(go.c_str(), F_OK) != 0) log_process(folder + "/waiting", ::getpid());
+  while (::access(go.c_str(), F_OK) != 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
+/// A sort whose map tasks log their executors in a folder, and whose last stage meets with the given trouble.
+Job troubled(const Args& args) {
+  const std::string trouble = args[0];
+  const std::string folder = args[2];
+  const std::string suffix = args.option("suffix", "");
+  const auto log_map = [folder] {
+    log_process(folder + "/maps", ::getppid());
+    return 0;
+  };
+  const auto before = [trouble](int /*state*/, Item item) {
+    kSeen.add();
+    if (trouble == "unstable") item.note = std::to_string(::getpid());
+    return item;
+  };
+  const auto after = [trouble, folder, suffix](Item item) {
+    if (trouble == "wait" && item.id % 100 == 0) wait_for_go(folder);
+    if (trouble == "throw" && item.id == 12345) throw std::runtime_error("no use for item 12345");
+    const auto is_first = [&] { return ::mkdir((folder + "/crashed").c_str(), 0700) == 0; };
+    if (item.id == 12345 && (trouble == "crash" || (trouble == "crash-once" && is_first()))) ::raise(SIGKILL);
+    item.note += suffix;
+    return item;
+  };
+  const auto late = [trouble, folder](const Item& /*item*/) {
+    if (trouble == "unstable") wait_for_go(folder);
+    return false;
+  };
+  const auto more = from(std::vector<Item>(1)).filter(late);
+  return concat(items(args[1]).map_with(log_map, before), more).sort(id).map(after).write(csv(args[3]));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::cout << "before run_main" << std::endl;
+  const int status = run_main(argc, argv,
+                              {Command{"steps", "IN OUT", steps}, Command{"read_back", "IN OUT", read_back},
+                               Command{"nothing", "IN OUT", nothing}, Command{"pick", "IN SIDE OUT", pick},
+                               Command{"troubled", "TROUBLE IN FOLDER OUT", troubled}});
+  std::cout << "seen " << kSeen.value() << '\n';
+  return status;
+}
