@@ -21,12 +21,12 @@ FOLDERS = ("include", "src", "tests", "dsl-examples", "bench")
 MUST_NOT_COMPILE = ROOT / "tests/compile_fail/mistakes.cpp"
 # Inside a namespace, main is an ordinary function that would have to return.
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wno-return-type"]
-COMMON_FLAGS = ["-std=c++20", *WARNINGS, f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}"]
+COMMON_FLAGS = ["-std=c++20", "-DSLUICE_COMPILED", *WARNINGS, f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}"]
 
 INCLUDE = re.compile(r'^#include (?:<.*?>|".*?")', re.MULTILINE)
 # A source that has one of these means something else inside a namespace.
 NEEDS_GLOBAL_SCOPE = re.compile(
-    r'^(?:template ?<>|extern "C"|#define|CEREAL_|#include ".*\.ipp"|namespace (?!sluice::test\b)(?:sluice|std|cereal)\b)',
+    r'^(?:template ?<>|extern "C"|#define|CEREAL_|#include ".*\.ipp"|namespace (?!sluice::test\b)(?:sluice|std|cereal|bench)\b)',
     re.MULTILINE,
 )
 

@@ -29,7 +29,7 @@ class Staff {
   static constexpr std::size_t kRows = 1024 * detail::kBatchRows;
 
   Staff() {
-    std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same rows in every run.
+    std::mt19937 random(1);  // The same rows in every run.
     const auto below = [&](unsigned bound) { return static_cast<int>(random() % bound); };
     for (Emp& row : rows_) {
       row = {below(20'000'000), "",          "ENGINEER", below(9'000'000),

@@ -72,4 +72,4 @@ template <std::default_initializable T>
 
 }  // namespace sluice
 
-#define parquet sluice_detail_parquet  // NOLINT(readability-identifier-naming)
+#define parquet sluice_detail_parquet

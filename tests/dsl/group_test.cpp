@@ -117,9 +117,9 @@ TEST_CASE("a floating-point sum does not depend on the order") {
 TEST_CASE("aggregators skip nulls; over no values count is 0 and the others are null") {
   const Config config = GENERATE(each_config());
   const auto summarize = [&](const auto& rows) {
-    return csv_set(rows.aggregate(count = agg::count(), agg::count(units), agg::count_distinct(units), agg::sum(units),
-                                  agg::min(units), agg::max(units), agg::mean(units), agg::first(units),
-                                  agg::last(units)),
+    return csv_set(rows.aggregate(count = agg::count(), agg::count(units), agg::count_distinct(units),
+                                  agg::sum(units), agg::min(units), agg::max(units), agg::mean(units),
+                                  agg::first(units), agg::last(units)),
                    config);
   };
   const Strings by_shop = summarize(sales().key(shop));
@@ -146,14 +146,17 @@ TEST_CASE("a keyed aggregate's result is optional only where its input is") {
 
 TEST_CASE("nulls sort last in both directions") {
   const Config config = GENERATE(each_config());
-  CHECK(csv_lines(sales().sort(units).select(units, shop), config) == Strings{"units,shop", "1,a", "4,a", ",b", ",a", ",a"});
+  CHECK(csv_lines(sales().sort(units).select(units, shop), config) ==
+        Strings{"units,shop", "1,a", "4,a", ",b", ",a", ",a"});
   CHECK(csv_lines(sales().sort(desc(units)).select(units, shop), config) ==
         Strings{"units,shop", "4,a", "1,a", ",b", ",a", ",a"});
 }
 
 TEST_CASE("expect_unique names the key that repeats") {
   const Config config = GENERATE(each_config());
-  const auto check = [&](Strings names) { return from(std::move(names)).key(itself).expect_unique().count(config); };
+  const auto check = [&](Strings names) {
+    return from(std::move(names)).key(itself).expect_unique().count(config);
+  };
   CHECK(check({"Oslo", "Rome"}) == 2);
   CHECK_THROWS_WITH(check({"Oslo", "Rome", "Bern", "Rome"}), ContainsSubstring("Rome"));
 }
@@ -161,9 +164,12 @@ TEST_CASE("expect_unique names the key that repeats") {
 TEST_CASE("a group is a range that range-v3 and std views accept") {
   const Config config = GENERATE(each_config());
   const auto keyed = from(numbers_below(3000)).key([](int number) { return number % 3; });
-  const auto first_three = [](int /*key*/, auto&& rows) { return ranges::accumulate(rows | ranges::views::take(3), 0); };
+  const auto first_three = [](int /*key*/, auto&& rows) {
+    return ranges::accumulate(rows | ranges::views::take(3), 0);
+  };
   const auto evens = [](int /*key*/, auto&& rows) {
-    return static_cast<int>(std::ranges::distance(rows | std::views::filter([](int n) { return n % 2 == 0; })));
+    return static_cast<int>(
+        std::ranges::distance(rows | std::views::filter([](int n) { return n % 2 == 0; })));
   };
   const auto unread = [](int key, auto&& /*rows*/) { return key; };
   CHECK(sorted(keyed.map_groups(first_three).collect(config)) == std::vector{9, 12, 15});
@@ -200,7 +206,8 @@ TEST_CASE("a spilled record with containers carries nothing over from the one be
   CHECK(read(binary<Bag>(dir.path("out"))).collect() == bags);
   CHECK(rows.cache().collect(spilling()) == bags);
   for (const Join join : {Join::shuffle, Join::broadcast}) {
-    CHECK(rows.join(rows, join).sort().map([](const auto& row) { return row.right; }).collect(spilling()) == bags);
+    CHECK(rows.join(rows, join).sort().map([](const auto& row) { return row.right; }).collect(spilling()) ==
+          bags);
   }
 }
 

@@ -65,16 +65,20 @@ TEST_CASE("keys match by value, whatever their width, sign or optionality") {
   CHECK(csv_set(narrow.join(wide), config) == both);
   CHECK(csv_set(narrow.join(nullable), config) == both);
   CHECK(csv_set(narrow.join(positive), config) == Strings{"k,name,name_right", "5,five,y"});
-  CHECK(csv_lines(narrow.full_join(wide).sort().select(k), config) == Strings{"k", "-1", "0", "5", "4294967296"});
+  CHECK(csv_lines(narrow.full_join(wide).sort().select(k), config) ==
+        Strings{"k", "-1", "0", "5", "4294967296"});
 }
 
 TEST_CASE("an as-of join takes the last right row at or before the left's time") {
   const Config config = GENERATE(each_config());
   const auto asked = from(std::vector<Reading>{{1, 5, 0}, {1, 1, 0}, {1, 9, 0}, {2, 9, 0}}).key(k);
   const auto known = from(std::vector<Reading>{{1, 9, 30}, {1, 2, 10}, {1, 4, 20}});
-  const auto levels = [&](const auto& joined) { return csv_set(joined.select(k, left(at), right(level)), config); };
+  const auto levels = [&](const auto& joined) {
+    return csv_set(joined.select(k, left(at), right(level)), config);
+  };
   CHECK(levels(asked.asof_join(known, at, at)) == Strings{"k,at,level", "1,1,", "1,5,20", "1,9,30", "2,9,"});
-  CHECK(levels(asked.asof_join(known, at, at, 1)) == Strings{"k,at,level", "1,1,", "1,5,20", "1,9,30", "2,9,"});
+  CHECK(levels(asked.asof_join(known, at, at, 1)) ==
+        Strings{"k,at,level", "1,1,", "1,5,20", "1,9,30", "2,9,"});
   CHECK(levels(asked.asof_join(known, at, at, 0)) == Strings{"k,at,level", "1,1,", "1,5,", "1,9,30", "2,9,"});
 }
 
@@ -95,8 +99,10 @@ TEST_CASE("a named selector looks through nested joins, and is optional on an ou
   const Config config = GENERATE(each_config());
   const auto readings = from(std::vector<Reading>{{1, 10, 100}, {2, 20, 200}, {3, 10, 300}});
   const auto places = from(std::vector<Place>{{10, "Oslo"}});
-  const auto joined = readings.key(k).join(named<int>({{1, "a"}, {2, "b"}})).key(at).left_join(places.key(code));
-  CHECK(csv_set(joined, config) == Strings{"k,at,level,name,code,city", "1,10,100,a,10,Oslo", "2,20,200,b,,"});
+  const auto joined =
+      readings.key(k).join(named<int>({{1, "a"}, {2, "b"}})).key(at).left_join(places.key(code));
+  CHECK(csv_set(joined, config) ==
+        Strings{"k,at,level,name,code,city", "1,10,100,a,10,Oslo", "2,20,200,b,,"});
 
   const auto rows = joined.sort(desc(level)).select(k, name, city).collect(config);
   STATIC_REQUIRE(std::is_same_v<decltype(rows[0].name), std::string>);
@@ -108,7 +114,8 @@ TEST_CASE("a named selector looks through nested joins, and is optional on an ou
 
 TEST_CASE("left and right pick a side and keep the name; a full join's key comes from either") {
   const auto joined = named<int>({{1, "a"}, {2, "b"}}).key(k).full_join(named<int>({{2, "x"}, {3, "y"}}));
-  CHECK(csv_set(joined.select(k, left(name), other = right(name))) == Strings{"k,name,other", "1,a,", "2,b,x", "3,,y"});
+  CHECK(csv_set(joined.select(k, left(name), other = right(name))) ==
+        Strings{"k,name,other", "1,a,", "2,b,x", "3,,y"});
   CHECK(csv_set(joined) == Strings{"k,name,name_right", "1,a,", "2,b,x", "3,,y"});
 }
 

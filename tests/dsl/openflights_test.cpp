@@ -35,7 +35,9 @@ TEST_CASE("the OpenFlights results come out exactly") {
     return;
   }
   const std::string folder = std::string(samples) + "/openflights/";
-  const Config config = GENERATE(Config{}, Config{.threads = 3, .internals = {.split_bytes = 100000, .operator_bytes = 65536, .join = Join::shuffle}});
+  const Config config = GENERATE(
+      Config{}, Config{.threads = 3,
+                       .internals = {.split_bytes = 100000, .operator_bytes = 65536, .join = Join::shuffle}});
   const auto airports = read(csv<Airport>(folder + "airports.dat").null("\\N").columns({0, 1, 3})).key(id);
   const auto flights = read(csv<Route>(folder + "routes.dat").null("\\N")).key(src_id);
   const auto joined = flights.join(airports);

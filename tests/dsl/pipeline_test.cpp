@@ -37,7 +37,8 @@ Generator<int> count_down(int start) {
 
 Strings files_in(const std::string& folder) {
   Strings names;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) names.push_back(entry.path().filename());
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    names.push_back(entry.path().filename());
   return sorted(names);
 }
 
@@ -49,8 +50,10 @@ TEST_CASE("from takes any range") {
   CHECK(from(std::list{3, 2, 1}).collect(config) == expected);
   CHECK(from(std::array{3, 2, 1}).collect(config) == expected);
   CHECK(from(std::views::iota(1, 4) | std::views::reverse).collect(config) == expected);
-  CHECK(from(expected | std::views::filter([](int n) { return n != 2; })).collect(config) == std::vector{3, 1});
-  CHECK(from(ranges::views::iota(1, 4) | ranges::views::transform([](int n) { return 4 - n; })).collect(config) == expected);
+  CHECK(from(expected | std::views::filter([](int n) { return n != 2; })).collect(config) ==
+        std::vector{3, 1});
+  CHECK(from(ranges::views::iota(1, 4) | ranges::views::transform([](int n) { return 4 - n; }))
+            .collect(config) == expected);
   CHECK(from(count_down(3)).collect(config) == expected);
   CHECK(from(std::views::iota(3)).limit(2).collect(config) == std::vector{3, 4});
   CHECK(from(std::vector{true, false}).collect(config) == std::vector{true, false});
@@ -75,17 +78,21 @@ TEST_CASE("a range that can be read only once says so the second time") {
 }
 
 TEST_CASE("flat_map takes views into its row, and generators") {
-  const auto text = from(Strings{"a long line that is kept on the heap", "", "b c"}).filter([](const std::string& line) {
-    return !line.empty();
-  });
+  const auto text =
+      from(Strings{"a long line that is kept on the heap", "", "b c"}).filter([](const std::string& line) {
+        return !line.empty();
+      });
   const Strings words{"a", "long", "line", "that", "is", "kept", "on", "the", "heap", "b", "c"};
-  CHECK(text.flat_map([](const std::string& line) { return line | std::views::split(' '); }).collect() == words);
-  CHECK(text.flat_map([](const std::string& line) { return line | ranges::views::split(' '); }).collect() == words);
+  CHECK(text.flat_map([](const std::string& line) { return line | std::views::split(' '); }).collect() ==
+        words);
+  CHECK(text.flat_map([](const std::string& line) { return line | ranges::views::split(' '); }).collect() ==
+        words);
   CHECK(text.map([](std::string_view line) { return line.substr(2); }).sort().collect().front() == "c");
   CHECK(text.flat_map<std::string>([](std::string_view line, auto&& emit) {
               emit(line.substr(0, 1));
               emit("!");
-            }).collect() == Strings{"a", "!", "b", "!"});
+            })
+            .collect() == Strings{"a", "!", "b", "!"});
   CHECK(from(std::vector{2, 0, 1}).flat_map(count_down).collect() == std::vector{2, 1, 1});
   CHECK_THROWS_AS(from(std::vector{2, -1}).flat_map(count_down).count(), std::domain_error);
 }
@@ -93,7 +100,8 @@ TEST_CASE("flat_map takes views into its row, and generators") {
 TEST_CASE("names, member pointers and callables are all selectors") {
   CHECK(name(Person{1, "Al", {}}) == "Al");
   CHECK(people().sort(&Person::id).map(name).collect() == Strings{"Al", "Bea", "Cy"});
-  CHECK(people().sort(&Person::length, desc(&Person::name)).map(&Person::name).collect() == Strings{"Cy", "Al", "Bea"});
+  CHECK(people().sort(&Person::length, desc(&Person::name)).map(&Person::name).collect() ==
+        Strings{"Cy", "Al", "Bea"});
   CHECK(people().sort([](const auto& row) { return -row.id; }).map(id).collect() == std::vector{3, 2, 1});
   CHECK(people().key(city).key().sort().map(id).collect() == std::vector{1, 2, 3});
 }
@@ -123,17 +131,21 @@ TEST_CASE("map_with gives each task a state of its own, which need not be copyab
     states.add(1);
     return std::make_unique<int>(-1);
   };
-  const auto rises = [](std::unique_ptr<int>& last, int number) { return std::exchange(*last, number) < number; };
+  const auto rises = [](std::unique_ptr<int>& last, int number) {
+    return std::exchange(*last, number) < number;
+  };
   CHECK(from(numbers_below(20000)).map_with(make, rises).distinct().collect(spilling()) == std::vector{true});
   CHECK((states.value() >= 1 && states.value() < 1000));
 }
 
 TEST_CASE("partition(n) writes exactly n parts, and a key's part never changes") {
   const TempDir dir;
-  const auto parted = from(numbers_below(900)).map([](int n) { return n % 300; }).key(std::identity{}).partition(4);
+  const auto parted =
+      from(numbers_below(900)).map([](int n) { return n % 300; }).key(std::identity{}).partition(4);
   parted.sort().write(csv(dir.path("a"))).run({.threads = 1});
   parted.sort().write(csv(dir.path("b"))).run(spilling());
-  REQUIRE(files_in(dir.path("a")) == Strings{"_SUCCESS", "part-r-00000", "part-r-00001", "part-r-00002", "part-r-00003"});
+  REQUIRE(files_in(dir.path("a")) ==
+          Strings{"_SUCCESS", "part-r-00000", "part-r-00001", "part-r-00002", "part-r-00003"});
   CHECK(read_parts(dir.path("a")) == read_parts(dir.path("b")));
   CHECK(split_lines(read_file(dir.path("a/part-r-00003"))).size() > 100);
   CHECK(parted.distinct().count() == 300);
@@ -146,7 +158,8 @@ TEST_CASE("partition(n, f) writes empty parts too, and refuses a number out of r
   CHECK(read_file(dir.path("out/part-r-00000")).empty());
   CHECK(read_file(dir.path("out/part-r-00002")) == "Bea\n");
   CHECK_THROWS_AS(people().partition(3, id).write(csv(dir.path("high"))).run(), Error);
-  CHECK_THROWS_AS(people().partition(3, [](const Person&) { return -1; }).write(csv(dir.path("low"))).run(), Error);
+  CHECK_THROWS_AS(people().partition(3, [](const Person&) { return -1; }).write(csv(dir.path("low"))).run(),
+                  Error);
   CHECK_THROWS_AS(people().key(id).partition(0).write(csv(dir.path("none"))).run(), Error);
   CHECK(files_in(dir.path()) == Strings{"out"});
 }
@@ -169,7 +182,8 @@ TEST_CASE("a counter counts each row once, and only in runs that succeed") {
   CHECK(keyed.join(keyed).sort().write(csv(dir.path("out"))).run(config).counters.at("odd") == 2500);
   CHECK(odd.value() == 2500);
 
-  const auto failing = counted.map([](int number) { return number < 4999 ? number : throw std::domain_error("last"); });
+  const auto failing =
+      counted.map([](int number) { return number < 4999 ? number : throw std::domain_error("last"); });
   CHECK_THROWS_AS(failing.count(config), std::domain_error);
   CHECK(odd.value() == 2500);
   CHECK(counted.count(config) == 5000);

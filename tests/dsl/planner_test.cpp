@@ -103,7 +103,8 @@ TEST_CASE("building and explaining a pipeline reads no rows") {
   const Tally tally;
   const auto rows = work.entries().filter(tally).cache().key(id);
   const std::string plan = work.job(rows.join(rows).sort(), "out").explain();
-  CHECK_THAT(plan, ContainsSubstring("join") && ContainsSubstring("sort") && ContainsSubstring("planner_test.cpp"));
+  CHECK_THAT(plan,
+             ContainsSubstring("join") && ContainsSubstring("sort") && ContainsSubstring("planner_test.cpp"));
   CHECK(tally.seen() == 0);
 }
 
@@ -161,7 +162,8 @@ TEST_CASE("a cache is filled by the first run that succeeds") {
   const std::int64_t before = tally.seen();
   CHECK(cached.limit(1).count(config) == 1);
   CHECK(cached.count(config) == kRows);
-  CHECK((cached.map([](const Entry& entry) { return static_cast<int>(entry.value); }).collect() == numbers_below(kRows)));
+  CHECK((cached.map([](const Entry& entry) { return static_cast<int>(entry.value); }).collect() ==
+         numbers_below(kRows)));
   CHECK(tally.seen() - before == kRows);
 }
 

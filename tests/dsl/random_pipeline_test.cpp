@@ -98,7 +98,8 @@ class Graph {
   }
 
   void push(Node node, const std::string& how) {
-    description_ += "#" + std::to_string(nodes_.size()) + " = " + how + ": " + std::to_string(node.ideal.size()) + " rows\n";
+    description_ += "#" + std::to_string(nodes_.size()) + " = " + how + ": " +
+                    std::to_string(node.ideal.size()) + " rows\n";
     nodes_.push_back(std::move(node));
   }
 
@@ -106,7 +107,8 @@ class Graph {
     const Items items = random_items(dice_);
     if (dice_.one_in(2)) return push({from(Items(items)), Model(items)}, "from");
     std::vector<std::string> files(1 + dice_.below(3));
-    for (std::size_t i = 0; i < items.size(); ++i) files[i * files.size() / items.size()] += csv_line(items[i]) + "\n";
+    for (std::size_t i = 0; i < items.size(); ++i)
+      files[i * files.size() / items.size()] += csv_line(items[i]) + "\n";
     const std::string folder = std::to_string(nodes_.size());
     for (std::size_t i = 0; i < files.size(); ++i) inputs_.write(folder + "/" + std::to_string(i), files[i]);
     push({read(csv<Item>(inputs_.path(folder))), Model(items)}, "read");
@@ -126,12 +128,14 @@ class Graph {
     const Node& rows = nodes_[first];
     const Node& other = nodes_[second];
     if (other.parted || (rows.parted && (step.needs & Step::kNoParts) != 0)) return false;
-    if ((step.needs & Step::kFewMatches) != 0 && count_matches(rows.ideal, other.ideal) > kMostRows) return false;
+    if ((step.needs & Step::kFewMatches) != 0 && count_matches(rows.ideal, other.ideal) > kMostRows)
+      return false;
     Model ideal = step.ideal({rows.ideal, other.ideal, n});
     if (ideal.size() > 2 * kMostRows) return false;
-    push({step.real({rows.real, other.real, n}), std::move(ideal), rows.parted || (step.needs & Step::kMakesParts) != 0},
-         "#" + std::to_string(first) + " " + std::string(step.name) + " (other #" + std::to_string(second) + ", n " +
-             std::to_string(n) + ")");
+    push({step.real({rows.real, other.real, n}), std::move(ideal),
+          rows.parted || (step.needs & Step::kMakesParts) != 0},
+         "#" + std::to_string(first) + " " + std::string(step.name) + " (other #" + std::to_string(second) +
+             ", n " + std::to_string(n) + ")");
     return true;
   }
 
@@ -152,7 +156,8 @@ void require_same(Lines actual, Lines expected, bool ordered) {
   CAPTURE(ordered, actual.size(), expected.size());
   actual.emplace_back("(the end)");
   expected.emplace_back("(the end)");
-  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end() - 1, expected.begin(), expected.end() - 1);
+  const auto [got, wanted] =
+      std::mismatch(actual.begin(), actual.end() - 1, expected.begin(), expected.end() - 1);
   CAPTURE(got - actual.begin());
   REQUIRE(*got == *wanted);
 }
@@ -191,7 +196,8 @@ void require_written(const Node& node, const std::string& output) {
 
 void require_rows(const Node& node, const Items& rows) {
   Items expected;
-  for (const auto& [part, items] : node.ideal.parts()) expected.insert(expected.end(), items.begin(), items.end());
+  for (const auto& [part, items] : node.ideal.parts())
+    expected.insert(expected.end(), items.begin(), items.end());
   require_same(lines_of(rows), lines_of(expected), node.ideal.ordered());
 }
 
@@ -224,7 +230,9 @@ Report run_and_compare(Graph& graph, std::size_t way, const Config& config) {
 std::vector<Config> configs_for(Dice& dice) {
   std::vector<Config> configs(3);
   configs[1].threads = dice.pick({1, 2, 7});
-  configs[1].internals = {.split_bytes = dice.pick({200U, 2000U}), .operator_bytes = dice.pick({1024U, 8192U}), .join = Join::shuffle};
+  configs[1].internals = {.split_bytes = dice.pick({200U, 2000U}),
+                          .operator_bytes = dice.pick({1024U, 8192U}),
+                          .join = Join::shuffle};
   configs[2].threads = dice.pick({1, 2, 3, 8});
   configs[2].memory = dice.pick({0U, 16U << 20});
   configs[2].internals = {.split_bytes = dice.pick({0U, 64U, 1000U}),

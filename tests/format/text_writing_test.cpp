@@ -119,7 +119,7 @@ TEST_CASE("text: the locale changes nothing") {
   const std::string plain = write_to_memory(csv("out"), rows);
   const std::locale before = std::locale::global(std::locale(std::locale(), new DecimalComma));
   // The C library's too, where the system has this locale.
-  static_cast<void>(std::setlocale(LC_ALL, "de_DE.UTF-8"));  // NOLINT(concurrency-mt-unsafe)
+  static_cast<void>(std::setlocale(LC_ALL, "de_DE.UTF-8"));
   CHECK(write_to_memory(csv("out"), rows) == plain);
   require_round_trip(csv("out"), csv<EveryCell>("in"), rows);
   std::locale::global(before);

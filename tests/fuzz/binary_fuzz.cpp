@@ -84,7 +84,7 @@ void fuzz(unsigned mode, std::size_t split_bytes, Bytes input) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+// libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size < 2) return 0;
   constexpr std::array targets{fuzz<std::string>, fuzz<Node>, fuzz<Link>, fuzz<Mixed>};

@@ -109,7 +109,7 @@ void check_against_model(std::string content, std::size_t split) {
 }  // namespace
 
 // The first byte picks the source, and the next two the sizes of a split and of a read.
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+// libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size < 3) return 0;
   const std::string content(data + 3, data + size);

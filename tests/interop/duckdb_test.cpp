@@ -80,11 +80,11 @@ class DuckDb : public test::TempDir {
  protected:
   /// Runs SQL in the scratch directory, after making the tables. Returns what it prints.
   std::string sql(const std::string& statements) const {
-    REQUIRE(std::getenv("SLUICE_DUCKDB") != nullptr);  // NOLINT(concurrency-mt-unsafe)
+    REQUIRE(std::getenv("SLUICE_DUCKDB") != nullptr);
     write("script.sql",
           "SET autoinstall_known_extensions = false;" + std::string(kTables) + statements + ";");
-    REQUIRE(::setenv("SLUICE_SCRATCH", path().c_str(), 1) == 0);  // NOLINT(concurrency-mt-unsafe)
-    const int status = std::system(                               // NOLINT(concurrency-mt-unsafe)
+    REQUIRE(::setenv("SLUICE_SCRATCH", path().c_str(), 1) == 0);
+    const int status = std::system(
         R"(cd "$SLUICE_SCRATCH" && "$SLUICE_DUCKDB" -no-init -bail -csv -noheader <script.sql >printed 2>&1)");
     std::string printed = test::read_file(path("printed"));
     CAPTURE(statements, printed);

@@ -100,7 +100,7 @@ inline void check_within_budget(const std::string& name, Load load, int descript
   CHECK(outcome.status == 0);
   if (kSanitized || outcome.out.empty()) return;
   const double peak_mib = std::stod(outcome.out) / 1024;
-  CHECK(peak_mib < static_cast<double>(load.memory / kMiB + 32));
+  CHECK(peak_mib < static_cast<double>(load.memory) / kMiB + 32);
 }
 
 }  // namespace sluice::test

@@ -88,8 +88,8 @@ void wait_for_go(const std::string& folder) {
 
 /// A sort whose map tasks log their executors in a folder, and whose last stage meets with the given trouble.
 Job troubled(const Args& args) {
-  const std::string trouble = args[0];
-  const std::string folder = args[2];
+  const std::string& trouble = args[0];
+  const std::string& folder = args[2];
   const std::string suffix = args.option("suffix", "");
   const auto log_map = [folder] {
     log_process(folder + "/maps", ::getppid());

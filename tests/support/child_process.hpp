@@ -25,9 +25,9 @@ inline constexpr char kWordSeparator = '\x1f';
 
 /// Does nothing unless a Child started this process.
 inline void become_child(int (*program)(int, const char* const*)) {
-  const char* line = std::getenv("SLUICE_CHILD_WORDS");  // NOLINT(concurrency-mt-unsafe)
+  const char* line = std::getenv("SLUICE_CHILD_WORDS");
   if (line == nullptr) return;
-  if (const char* most = std::getenv("SLUICE_CHILD_DESCRIPTORS")) {  // NOLINT(concurrency-mt-unsafe)
+  if (const char* most = std::getenv("SLUICE_CHILD_DESCRIPTORS")) {
     const rlimit limit{std::stoul(most), std::stoul(most)};
     if (::setrlimit(RLIMIT_NOFILE, &limit) != 0) std::abort();
   }

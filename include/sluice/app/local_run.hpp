@@ -54,7 +54,7 @@ SLUICE_DETAIL_COLD inline void check_report_files(const Invocation& call) {
 
 SLUICE_DETAIL_COLD inline Progress::Style progress_style(const Invocation& call) {
   if (call.flags().quiet) return Progress::Style::none;
-  const char* terminal = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): the library never sets one.
+  const char* terminal = std::getenv("TERM");
   if (::isatty(STDERR_FILENO) != 1 || (terminal != nullptr && Bytes(terminal) == "dumb"))
     return Progress::Style::log;
   for (const std::string& argument : call.arguments()) {

@@ -16,9 +16,8 @@ class BitCopyWitness {
  public:
   BitCopyWitness() = default;
   BitCopyWitness(const BitCopyWitness& /*other*/) noexcept {}
-  BitCopyWitness& operator=(const BitCopyWitness& /*other*/) noexcept {
-    return *this;
-  }  // NOLINT(cert-oop54-cpp)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies nothing.
+  BitCopyWitness& operator=(const BitCopyWitness& /*other*/) noexcept { return *this; }
 
   bool saw_copy() const { return built_at_ != this; }
 

@@ -38,7 +38,7 @@ inline std::uint64_t hash_bytes(Bytes bytes) {
     state = hash_words(hash_words(state, b), hash_words(c, d));
   }
   for (; left >= 16; at += 16, left -= 16) state = absorb(state, at);
-  char tail[16] = {};  // NOLINT(modernize-avoid-c-arrays)
+  char tail[16] = {};
   if (left != 0) std::memcpy(tail, at, left);
   return hash_words(absorb(state, tail), bytes.size());
 }

@@ -144,7 +144,7 @@ constexpr bool may_have_column(Bytes name) {
 
 /// A name in a form that the compiler prints beside an error.
 struct ShownName {
-  char text[32];  // NOLINT(modernize-avoid-c-arrays)
+  char text[32];
 };
 template <ShownName>
 struct FieldCalled;

@@ -18,7 +18,7 @@ template <class T>
   requires std::is_object_v<T>
 class Generator {
  public:
-  class promise_type {  // NOLINT(readability-identifier-naming)
+  class promise_type {
    public:
     Generator get_return_object() { return Generator(Handle::from_promise(*this)); }
     static std::suspend_always initial_suspend() noexcept { return {}; }
@@ -60,7 +60,7 @@ class Generator {
   using Handle = std::coroutine_handle<promise_type>;
 
  public:
-  class iterator {  // NOLINT(readability-identifier-naming)
+  class iterator {
    public:
     using iterator_category = std::input_iterator_tag;
     using value_type = T;

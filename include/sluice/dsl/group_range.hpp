@@ -19,7 +19,7 @@ struct EndOfRows {};
 template <class T, class Handle>
 class SinglePassView : public ranges::view_base {
  public:
-  class iterator {  // NOLINT(readability-identifier-naming)
+  class iterator {
    public:
     using iterator_category = std::input_iterator_tag;
     using value_type = T;

@@ -115,6 +115,7 @@ template <class Name, class T>
 inline constexpr bool kHasField = HasMember<Name, T>;
 template <class Name, class Left, class Right, class... SharedKeys>
 inline constexpr bool kHasField<Name, Joined<Left, Right, SharedKeys...>> =
+    // NOLINTNEXTLINE(misc-redundant-expression): the sides are alike only in a self-join.
     HasMember<Name, Joined<Left, Right, SharedKeys...>> || kHasField<Name, Plain<Left>> ||
     kHasField<Name, Plain<Right>>;
 

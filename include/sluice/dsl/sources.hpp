@@ -120,8 +120,7 @@ auto from(std::initializer_list<T> values, detail::Where where = detail::Where::
 }
 
 template <std::copy_constructible T, std::size_t Size>
-auto from(T (&values)[Size],
-          detail::Where where = detail::Where::current()) {  // NOLINT(modernize-avoid-c-arrays)
+auto from(T (&values)[Size], detail::Where where = detail::Where::current()) {
   return from(std::vector<std::remove_const_t<T>>(values, values + Size), where);
 }
 

@@ -52,7 +52,7 @@ class FileSystem : public Interface {
     if (folder == nullptr) return -1;
     for (;;) {
       errno = 0;
-      const dirent* entry = ::readdir(folder);  // NOLINT(concurrency-mt-unsafe): the stream is not shared.
+      const dirent* entry = ::readdir(folder);  // The stream is not shared.
       if (entry == nullptr) break;
       const Bytes name = entry->d_name;
       if (name != "." && name != "..") names.emplace_back(name);

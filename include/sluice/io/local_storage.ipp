@@ -16,7 +16,7 @@ class LocalStorage final : public Storage {
         disk_(options.file_system ? options.file_system : std::make_shared<FileSystem>()),
         stop_(stop) {
     if (!options_.temp_dir.empty()) return;
-    const char* named = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): the library never sets one.
+    const char* named = std::getenv("TMPDIR");
     options_.temp_dir = named != nullptr && *named != '\0' ? named : "/tmp";
   }
   /// Last first, since a later output may lie in a parent that an earlier one made.

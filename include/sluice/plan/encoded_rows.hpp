@@ -36,8 +36,8 @@ class HalvesJoiner final : public JoinDecoder {
 
   void pair(const Batch& left, const Bytes* right) override {
     // A row comes once for each of its matches, and is encoded once for all.
-    std::array<const void*, kBatchRows> different;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    std::array<std::size_t, kBatchRows> places;     // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<const void*, kBatchRows> different;
+    std::array<std::size_t, kBatchRows> places;
     std::size_t last = 0;
     for (std::size_t i = 0; i < left.size; ++i) {
       last += i != 0 && left.rows[i] != left.rows[i - 1] ? 1 : 0;

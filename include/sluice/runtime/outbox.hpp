@@ -85,11 +85,11 @@ class Outbox final : public OutboxBase {
 
  private:
   SLUICE_DETAIL_COLD void renew_slots() override {
-    slots_ = std::make_unique<T[]>(capacity_);  // NOLINT(modernize-avoid-c-arrays): a vector<bool> has no T&.
+    slots_ = std::make_unique<T[]>(capacity_);  // A vector<bool> has no T&.
     for (std::size_t i = 0; i < capacity_; ++i) rows_[i] = &slots_[i];
   }
 
-  std::unique_ptr<T[]> slots_;  // NOLINT(modernize-avoid-c-arrays)
+  std::unique_ptr<T[]> slots_;
 };
 
 }  // namespace sluice::detail

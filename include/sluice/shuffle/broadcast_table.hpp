@@ -59,8 +59,8 @@ class BroadcastTable {
   void probe(const Cells& keys, std::array<const Row*, kBatchRows>& matches) const {
     const std::size_t count = keys.size();
     const std::uint64_t* slots = slots_.as<std::uint64_t>();
-    std::array<std::uint64_t, kBatchRows> hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    std::array<std::size_t, kBatchRows> places;    // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<std::uint64_t, kBatchRows> hashes;
+    std::array<std::size_t, kBatchRows> places;
     for (std::size_t i = 0; i < count; ++i) {
       hashes[i] = table_hash(keys[i]) & hash_mask_;
       places[i] = scale_hash(hashes[i], capacity_);
@@ -69,8 +69,7 @@ class BroadcastTable {
     for (std::size_t i = 0; i < count; ++i) {
       matches[i] = candidate(places[i], hashes[i]);
       __builtin_prefetch(matches[i]);
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(matches[i]) +
-                                                       63));  // NOLINT(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(matches[i]) + 63));
     }
     for (std::size_t i = 0; i < count; ++i) {
       while (matches[i] != nullptr && !equal_padded(matches[i]->key(), keys[i])) [[unlikely]] {

@@ -91,7 +91,7 @@ class KeyTable : public Interface {
   /// Needs room for all the keys.
   void find_or_add(const Cells& keys, Lookup& found) {
     const std::size_t count = keys.size();
-    std::array<ShortKey, kBatchRows> wanted;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<ShortKey, kBatchRows> wanted;
     char* const first = slots_.data();
     char* const last = first + capacity_ * stride_;
     const std::size_t stride = stride_;

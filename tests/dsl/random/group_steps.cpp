@@ -15,7 +15,9 @@ std::int64_t sum_of(const Items& group) {
 
 Items sum_by_id(const Items& group) { return {{group[0].id, "", mix(std::ssize(group), sum_of(group))}}; }
 
-auto real_sum_by_id(const auto& keyed) { return keyed.aggregate(count = agg::count(), total = agg::sum(value)); }
+auto real_sum_by_id(const auto& keyed) {
+  return keyed.aggregate(count = agg::count(), total = agg::sum(value));
+}
 constexpr auto sum_item = [](const auto& row) { return Item{row.id, "", mix(row.count, row.total)}; };
 
 /// The aggregators that skip nulls, over the ids of one tag.
@@ -67,7 +69,9 @@ Items folded(const Items& group) {
   return {result};
 }
 
-Item combine(const Item& a, const Item& b) { return {a.id, std::max(a.tag, b.tag), (a.value + b.value) % 100003}; }
+Item combine(const Item& a, const Item& b) {
+  return {a.id, std::max(a.tag, b.tag), (a.value + b.value) % 100003};
+}
 
 Items reduced(const Items& group) {
   Item result = group[0];
@@ -79,7 +83,9 @@ Model::Key whole_record(const Item& item) { return {item.id, item.tag + "," + st
 Model::Key no_key(const Item& /*item*/) { return {}; }
 
 auto first_by(int n, const Model::Less& less) {
-  return [=](const Items& group) { return Model::head(Model::sorted(group, less), static_cast<std::size_t>(n)); };
+  return [=](const Items& group) {
+    return Model::head(Model::sorted(group, less), static_cast<std::size_t>(n));
+  };
 }
 
 bool by_falling_coarse(const Item& a, const Item& b) { return by_coarse(b, a); }
@@ -91,16 +97,20 @@ std::vector<Step> group_steps() {
   return {
       {"aggregate(count, sum)", [](Real in) -> Data { return real_sum_by_id(in.rows.key(id)).map(sum_item); },
        [](Ideal in) { return in.rows.groups(id_key, sum_by_id); }},
-      {"aggregate.sort", [](Real in) -> Data { return real_sum_by_id(in.rows.key(id)).sort(id).map(sum_item); },
+      {"aggregate.sort",
+       [](Real in) -> Data { return real_sum_by_id(in.rows.key(id)).sort(id).map(sum_item); },
        [](Ideal in) { return in.rows.groups(id_key, sum_by_id).sort(by_id); }},
       {"sort.aggregate", [](Real in) -> Data { return real_sum_by_id(in.rows.key(id).sort()).map(sum_item); },
        [](Ideal in) { return in.rows.sort(by_id).groups(id_key, sum_by_id); }},
-      {"aggregate(nullable)", real_id_statistics, [](Ideal in) { return in.rows.groups(tag_key, id_statistics); }},
+      {"aggregate(nullable)", real_id_statistics,
+       [](Ideal in) { return in.rows.groups(tag_key, id_statistics); }},
       {"aggregate(first, last)", [](Real in) { return real_ends(in.rows.key(id)); },
        [](Ideal in) { return in.rows.groups(id_key, ends); }},
-      {"sort_within.aggregate(first, last)", [](Real in) { return real_ends(in.rows.key(id).sort_within(coarse)); },
+      {"sort_within.aggregate(first, last)",
+       [](Real in) { return real_ends(in.rows.key(id).sort_within(coarse)); },
        [](Ideal in) {
-         return in.rows.groups(id_key, [](const Items& group) { return ends(Model::sorted(group, by_coarse)); });
+         return in.rows.groups(id_key,
+                               [](const Items& group) { return ends(Model::sorted(group, by_coarse)); });
        }},
       {"aggregate(fold)", real_fold, [](Ideal in) { return in.rows.groups(both_key, folded); }},
       {"aggregate without a key",
@@ -110,7 +120,8 @@ std::vector<Step> group_steps() {
              .map([](const auto& row) { return Item{0, row.tag.value(), row.count}; });
        },
        [](Ideal in) {
-         return in.rows.groups(no_key, [](const Items& all) { return Items{{0, all.back().tag, std::ssize(all)}}; });
+         return in.rows.groups(no_key,
+                               [](const Items& all) { return Items{{0, all.back().tag, std::ssize(all)}}; });
        }},
       {"reduce", [](Real in) -> Data { return in.rows.key(id).reduce(combine); },
        [](Ideal in) { return in.rows.groups(id_key, reduced); }},
@@ -119,8 +130,11 @@ std::vector<Step> group_steps() {
        [](Ideal in) { return in.rows.groups(id_key, reduced).sort(by_id); }},
       {"distinct", [](Real in) -> Data { return in.rows.distinct(); },
        [](Ideal in) { return in.rows.groups(whole_record, first_by(1, unordered)); }},
-      {"key.distinct.map_groups", [](Real in) -> Data { return in.rows.key(id).distinct().map_groups(digest_group); },
-       [](Ideal in) { return in.rows.groups(whole_record, first_by(1, unordered)).groups(id_key, digest_by_id); }},
+      {"key.distinct.map_groups",
+       [](Real in) -> Data { return in.rows.key(id).distinct().map_groups(digest_group); },
+       [](Ideal in) {
+         return in.rows.groups(whole_record, first_by(1, unordered)).groups(id_key, digest_by_id);
+       }},
       {"distinct.expect_unique",
        [](Real in) -> Data { return in.rows.distinct().key(id, tag, value).expect_unique(); },
        [](Ideal in) { return in.rows.groups(whole_record, first_by(1, unordered)); }},
@@ -128,13 +142,15 @@ std::vector<Step> group_steps() {
        [](Ideal in) { return in.rows.groups(id_key, digest_by_id); }},
       {"map_groups by two parts",
        [](Real in) -> Data {
-         return in.rows.key(tag, id).map_groups([](const auto& key, auto&& rows) { return digest(key.id, rows); });
+         return in.rows.key(tag, id).map_groups(
+             [](const auto& key, auto&& rows) { return digest(key.id, rows); });
        },
        [](Ideal in) { return in.rows.groups(both_key, digest_by_id); }},
       {"sort_within.flat_map_groups, left early",
        [](Real in) -> Data {
-         return in.rows.key(tag).sort_within(desc(coarse)).flat_map_groups<Item>(
-             [n = in.n](const std::string& /*key*/, auto&& rows, auto&& emit) {
+         return in.rows.key(tag)
+             .sort_within(desc(coarse))
+             .flat_map_groups<Item>([n = in.n](const std::string& /*key*/, auto&& rows, auto&& emit) {
                int wanted = n;
                for (const Item& item : rows) {
                  emit(item);
@@ -145,17 +161,22 @@ std::vector<Step> group_steps() {
        [](Ideal in) { return in.rows.groups(tag_key, first_by(in.n, by_falling_coarse)); }},
       {"first_per_key", [](Real in) -> Data { return in.rows.key(id).first_per_key(in.n, coarse); },
        [](Ideal in) { return in.rows.groups(id_key, first_by(in.n, by_coarse)); }},
-      {"first_per_key in the logical order", [](Real in) -> Data { return in.rows.key(tag).first_per_key(in.n); },
+      {"first_per_key in the logical order",
+       [](Real in) -> Data { return in.rows.key(tag).first_per_key(in.n); },
        [](Ideal in) { return in.rows.groups(tag_key, first_by(in.n, unordered)); }},
       {"sort_within.first_per_key.sort",
        [](Real in) -> Data { return in.rows.key(id).sort_within(tag).first_per_key(in.n, coarse).sort(); },
        [](Ideal in) {
-         const auto top = [&](const Items& group) { return first_by(in.n, by_coarse)(Model::sorted(group, by_tag)); };
+         const auto top = [&](const Items& group) {
+           return first_by(in.n, by_coarse)(Model::sorted(group, by_tag));
+         };
          return in.rows.groups(id_key, top).sort(by_id);
        }},
       {"first_per_key.map_groups",
        [](Real in) -> Data { return in.rows.key(id).first_per_key(in.n, coarse).map_groups(digest_group); },
-       [](Ideal in) { return in.rows.groups(id_key, first_by(in.n, by_coarse)).groups(id_key, digest_by_id); }},
+       [](Ideal in) {
+         return in.rows.groups(id_key, first_by(in.n, by_coarse)).groups(id_key, digest_by_id);
+       }},
       {"min_by", [](Real in) -> Data { return in.rows.key(id).min_by(coarse); },
        [](Ideal in) { return in.rows.groups(id_key, first_by(1, by_coarse)); }},
       {"max_by", [](Real in) -> Data { return in.rows.key(id, tag).max_by(coarse); },

@@ -31,7 +31,9 @@ Items if_unmatched(const Item& row, const Items& matches) { return matches.empty
 Model inner(Ideal in) { return in.rows.match(in.other, id_key, pairs); }
 Model left_outer(Ideal in) { return in.rows.match(in.other, id_key, pairs_or_left); }
 Model unmatched_right(Ideal in) {
-  return in.other.match(in.rows, id_key, if_unmatched).map([](const Item& right) { return merged({}, right); });
+  return in.other.match(in.rows, id_key, if_unmatched).map([](const Item& right) {
+    return merged({}, right);
+  });
 }
 
 constexpr auto moment = [](const Item& item) { return item.value % 20; };
@@ -58,10 +60,11 @@ Data real_summary(const auto& joined) {
 Items summary(const Items& group) { return {{group[0].id, "", mix(std::ssize(group), group.back().value)}}; }
 
 Data real_cogroup(Real in) {
-  return in.rows.key(id).cogroup<Item>(in.other, [](std::optional<int> key, auto&& lefts, auto&& rights, auto&& emit) {
-    emit(digest(key, rights));
-    emit(digest(key, lefts));
-  });
+  return in.rows.key(id).cogroup<Item>(in.other,
+                                       [](std::optional<int> key, auto&& lefts, auto&& rights, auto&& emit) {
+                                         emit(digest(key, rights));
+                                         emit(digest(key, lefts));
+                                       });
 }
 
 Items both_digests(const Model::Key& key, const Items& lefts, const Items& rights) {
@@ -77,8 +80,8 @@ std::vector<Step> join_steps() {
       {"join", [](Real in) -> Data { return in.rows.key(id).join(in.other).map(merge); }, inner, pairing},
       {"join on two parts", [](Real in) -> Data { return in.rows.key(tag, id).join(in.other).map(merge); },
        [](Ideal in) { return in.rows.match(in.other, both_key, pairs); }, pairing},
-      {"left_join", [](Real in) -> Data { return in.rows.key(id).left_join(in.other).map(merge); }, left_outer,
-       pairing},
+      {"left_join", [](Real in) -> Data { return in.rows.key(id).left_join(in.other).map(merge); },
+       left_outer, pairing},
       {"right_join", [](Real in) -> Data { return in.rows.key(id).right_join(in.other).map(merge); },
        [](Ideal in) { return inner(in).concat(unmatched_right(in)); }, outer},
       {"full_join", [](Real in) -> Data { return in.rows.key(id).full_join(in.other.key(id)).map(merge); },
@@ -87,7 +90,8 @@ std::vector<Step> join_steps() {
        [](Ideal in) { return in.rows.match(in.other, id_key, if_matched); }},
       {"anti_join", [](Real in) -> Data { return in.rows.key(id, tag).anti_join(in.other); },
        [](Ideal in) { return in.rows.match(in.other, both_key, if_unmatched); }},
-      {"asof_join", [](Real in) -> Data { return in.rows.key(id).asof_join(in.other, moment, moment).map(merge); },
+      {"asof_join",
+       [](Real in) -> Data { return in.rows.key(id).asof_join(in.other, moment, moment).map(merge); },
        [](Ideal in) { return in.rows.match(in.other, id_key, latest_within(20)); }, pairing},
       {"asof_join with a tolerance",
        [](Real in) -> Data { return in.rows.key(id).asof_join(in.other, moment, moment, in.n).map(merge); },
@@ -108,9 +112,12 @@ std::vector<Step> join_steps() {
        [](Ideal in) { return left_outer(in).concat(unmatched_right(in)).groups(id_key, summary); }, outer},
       {"sort.semi_join.map_groups",
        [](Real in) -> Data { return in.rows.key(id).sort().semi_join(in.other).map_groups(digest_group); },
-       [](Ideal in) { return in.rows.sort(by_id).match(in.other, id_key, if_matched).groups(id_key, digest_by_id); }},
+       [](Ideal in) {
+         return in.rows.sort(by_id).match(in.other, id_key, if_matched).groups(id_key, digest_by_id);
+       }},
       {"semi_join.join",
-       [](Real in) -> Data { return in.rows.key(id).semi_join(in.other).join(in.other).map(merge); }, inner, pairing},
+       [](Real in) -> Data { return in.rows.key(id).semi_join(in.other).join(in.other).map(merge); }, inner,
+       pairing},
   };
 }
 

@@ -23,7 +23,8 @@ std::vector<Step> order_steps() {
   return {
       {"limit", [](Real in) -> Data { return in.rows.limit(limit_of(in.n)); },
        [](Ideal in) { return in.rows.limit(limit_of(in.n)); }},
-      {"sort()", [](Real in) -> Data { return in.rows.sort(); }, [](Ideal in) { return in.rows.sort(by_all); }},
+      {"sort()", [](Real in) -> Data { return in.rows.sort(); },
+       [](Ideal in) { return in.rows.sort(by_all); }},
       {"sort(coarse)", [](Real in) -> Data { return in.rows.sort(coarse); },
        [](Ideal in) { return in.rows.sort(by_coarse); }},
       {"sort(desc(id))", [](Real in) -> Data { return in.rows.sort(desc(id)); },

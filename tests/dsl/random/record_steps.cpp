@@ -52,18 +52,23 @@ std::vector<Step> record_steps() {
        [](Ideal in) { return in.rows.filter(keep_most(in.n)); }},
       {"map_with",
        [](Real in) -> Data {
-         return in.rows.map_with([n = in.n] { return n; }, [](int& n, const Item& item) { return rekey(n)(item); });
+         return in.rows.map_with([n = in.n] { return n; },
+                                 [](int& n, const Item& item) { return rekey(n)(item); });
        },
        [](Ideal in) { return in.rows.map(rekey(in.n)); }},
       {"select.as", [](Real in) -> Data { return in.rows.select(value = coarse, tag, id).as<Item>(); },
-       [](Ideal in) { return in.rows.map([](const Item& item) { return Item{item.id, item.tag, coarse(item)}; }); }},
+       [](Ideal in) {
+         return in.rows.map([](const Item& item) { return Item{item.id, item.tag, coarse(item)}; });
+       }},
       {"apply",
        [](Real in) -> Data {
-         return in.rows.apply([&](const auto& rows) { return rows.filter(keep_most(in.n)).map(rekey(in.n)); });
+         return in.rows.apply(
+             [&](const auto& rows) { return rows.filter(keep_most(in.n)).map(rekey(in.n)); });
        },
        [](Ideal in) { return in.rows.filter(keep_most(in.n)).map(rekey(in.n)); }},
       {"flat_map(vector)", [](Real in) -> Data { return in.rows.flat_map(variants); }, ideal_variants},
-      {"flat_map(Generator)", [](Real in) -> Data { return in.rows.flat_map(generate_variants); }, ideal_variants},
+      {"flat_map(Generator)", [](Real in) -> Data { return in.rows.flat_map(generate_variants); },
+       ideal_variants},
       {"flat_map(view)",
        [](Real in) -> Data {
          return in.rows.flat_map([](const Item& item) {
@@ -81,7 +86,8 @@ std::vector<Step> record_steps() {
        ideal_variants},
       {"flat_map(optional)",
        [](Real in) -> Data {
-         return in.rows.flat_map([](const Item& item) { return item.id ? std::optional(item) : std::nullopt; });
+         return in.rows.flat_map(
+             [](const Item& item) { return item.id ? std::optional(item) : std::nullopt; });
        },
        [](Ideal in) { return in.rows.filter([](const Item& item) { return item.id.has_value(); }); }},
       {"cache", [](Real in) -> Data { return in.rows.cache(); }, [](Ideal in) { return in.rows; }},
@@ -89,7 +95,8 @@ std::vector<Step> record_steps() {
        [](Ideal in) { return in.rows.concat(in.other); }, Step::kNoParts},
       {"concat of three",
        [](Real in) -> Data { return concat(in.other, in.rows.filter(keep_most(in.n)), in.rows); },
-       [](Ideal in) { return in.other.concat(in.rows.filter(keep_most(in.n))).concat(in.rows); }, Step::kNoParts},
+       [](Ideal in) { return in.other.concat(in.rows.filter(keep_most(in.n))).concat(in.rows); },
+       Step::kNoParts},
       {"partition(n, f)", [](Real in) -> Data { return in.rows.partition(in.n, part_of(in.n)); },
        [](Ideal in) { return in.rows.partition(part_of(in.n)); }, Step::kNoParts | Step::kMakesParts},
       {"partition(selector)", [](Real in) -> Data { return in.rows.partition(bucket = part_of(in.n)); },

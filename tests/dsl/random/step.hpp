@@ -59,7 +59,9 @@ inline bool by_tag(const Item& a, const Item& b) { return a.tag < b.tag; }
 inline bool by_coarse(const Item& a, const Item& b) { return coarse(a) < coarse(b); }
 
 /// Depends on the order of its arguments, and stays small and positive.
-inline std::int64_t mix(std::int64_t a, std::int64_t b) { return ((a * 31 + b + 7) % 100003 + 100003) % 100003; }
+inline std::int64_t mix(std::int64_t a, std::int64_t b) {
+  return ((a * 31 + b + 7) % 100003 + 100003) % 100003;
+}
 
 inline std::int64_t fingerprint(const Item& item) {
   std::int64_t hash = mix(item.id.value_or(-1), item.value);

@@ -40,7 +40,7 @@ class ClusterSession : public Interface {
 
   /// Explains, coordinates or performs a task. A task's process ends here.
   SLUICE_DETAIL_COLD void run(const Invocation& call, const std::vector<Job>& jobs) {
-    ::unsetenv(kClusterVariable);  // NOLINT(concurrency-mt-unsafe): no other thread reads the environment.
+    ::unsetenv(kClusterVariable);  // No other thread reads the environment.
     const Config config = task_config(call.flags().config);
     RemoteStorage storage(link_, config, in_task_, side_files_);
     if (call.flags().explain)

@@ -99,7 +99,7 @@ class CellWriter {
   void write_unusual(Bytes cell, bool defuse, Buffer& out) const;
 
   /// With LF, the bytes that a bare cell cannot hold, each in every lane.
-  Vector16 specials_[3];  // NOLINT(modernize-avoid-c-arrays): a template argument would lose the vector size.
+  Vector16 specials_[3];  // A template argument would lose the vector size.
   char delimiter_;
   bool quotes_;
   bool spreadsheet_safe_;

@@ -12,7 +12,7 @@ class JsonNodeBuilder : public rapid::BaseReaderHandler<rapid::UTF8<>, JsonNodeB
   JsonNodeBuilder(const char* text, std::size_t words, Buffer& nodes)
       : text_(text), words_(words), nodes_(nodes) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON chose the names.
+  // RapidJSON chose the names.
   bool Null() { return add({JsonKind::null, 0, 0}); }
   bool Bool(bool value) {
     return add(value ? JsonNode(JsonKind::scalar, words_, 4) : JsonNode(JsonKind::scalar, words_ + 4, 5));
@@ -27,7 +27,6 @@ class JsonNodeBuilder : public rapid::BaseReaderHandler<rapid::UTF8<>, JsonNodeB
   bool StartArray() { return open(); }
   bool EndObject(rapid::SizeType /*members*/) { return close(JsonKind::object); }
   bool EndArray(rapid::SizeType /*elements*/) { return close(JsonKind::array); }
-  // NOLINTEND(readability-identifier-naming)
 
  private:
   std::size_t offset_of(const char* at) const { return static_cast<std::size_t>(at - text_); }
