@@ -10,7 +10,7 @@ function(add_compiles_test name label what library)
       --compiler ${CMAKE_CXX_COMPILER}
       --include "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>"
       --built-in ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
-  set_tests_properties(${name} PROPERTIES LABELS ${label})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} RUN_SERIAL ON)
 endfunction()
 
 add_compiles_test(docs_compile docs docs sluice::sluice)
