@@ -234,6 +234,8 @@ TEST_CASE("A progress line gives rows, speed, spill and time left within the wid
   const std::string figures = "25%  1,500,000 rows  25.0 MB/s  spill 1.5 KiB  6.0 s left  ";
   CHECK(detail::progress_line(stage, 2, 80) == figures + "sort\\x0aé");
   CHECK(detail::progress_line(stage, 2, figures.size() + 5) == figures + "so...");
+  stage.prepared = 10;
+  CHECK(detail::progress_line(stage, 12, 80).starts_with(figures));
   stage.merge_passes = 2;
   CHECK(detail::progress_line(stage, 2, 80) == "merge pass 2  spill 1.5 KiB  sort\\x0aé");
 }

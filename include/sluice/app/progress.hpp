@@ -16,7 +16,7 @@ SLUICE_DETAIL_COLD inline std::string progress_line(const StageTrace& stage, dou
         text({"merge pass ", stage.merge_passes, "  spill ", size_text(stage.bytes_spilled), "  ", name}),
         width);
   }
-  const double elapsed = std::max(now - stage.started, 1e-3);
+  const double elapsed = std::max(now - std::max(stage.started, stage.prepared), 1e-3);
   const auto bytes = static_cast<double>(stage.bytes_in);
   double done = 0;
   if (stage.bytes_expected != 0) {

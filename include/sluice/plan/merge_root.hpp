@@ -134,17 +134,24 @@ class MergeRoot : public Root {
       const std::size_t task = root_.cuts_.empty() ? 0 : worker_.task;
       const KeyRange range{task == 0 ? nullptr : &root_.cuts_[task - 1],
                            task == root_.cuts_.size() ? nullptr : &root_.cuts_[task]};
-      std::vector<Merger> mergers;
-      mergers.reserve(root_.runs_.size());
+      mergers_.clear();
+      mergers_.reserve(root_.runs_.size());
       for (const Runs& runs : root_.runs_) {
         if (has_unusual_records(runs)) worker_.wait_for_turn();
-        mergers.emplace_back(runs, range, root_.reading_memory(), windows_[mergers.size()], worker_.run.stop);
+        mergers_.emplace_back(runs, range, root_.reading_memory(), windows_[mergers_.size()],
+                              worker_.run.stop);
       }
-      reducer_->reduce(mergers);
+      reducer_->reduce(mergers_);
       if (range.last != nullptr && root_.uses_up_runs_ && worker_.has_turn())
         root_.discard_before(*range.last);
+      const std::uint64_t bytes = bytes_under_way();
+      mergers_.clear();
+      return bytes;
+    }
+
+    SLUICE_DETAIL_COLD std::uint64_t bytes_under_way() const override {
       std::uint64_t bytes = 0;
-      for (const Merger& merger : mergers) bytes += merger.bytes_read();
+      for (const Merger& merger : mergers_) bytes += merger.bytes_read();
       return bytes;
     }
 
@@ -153,6 +160,7 @@ class MergeRoot : public Root {
     Worker& worker_;
     std::unique_ptr<Reducer> reducer_;
     std::vector<Pages> windows_;
+    std::vector<Merger> mergers_;
   };
 
   SLUICE_DETAIL_COLD Runs leading_runs() const {

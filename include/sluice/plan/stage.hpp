@@ -64,6 +64,8 @@ class TaskReader : public Interface {
  public:
   /// Pushes all the rows of the worker's task, and returns the bytes of sorted runs that it consumed.
   virtual std::uint64_t read() = 0;
+  /// Those bytes so far, while `read` has not returned.
+  virtual std::uint64_t bytes_under_way() const { return 0; }
 };
 
 /// What an executor must know of a root to run its tasks in other processes.

@@ -97,6 +97,7 @@ class StageRun final : public Activity {
     phase_ = preparations != 0 ? Phase::preparing : Phase::running;
     update([&](StageTrace& trace) {
       trace.merge_passes += preparations != 0 ? 1 : 0;
+      trace.prepared = context_.trace.now();
       trace.tasks = tasks;
       trace.bytes_expected = stage_.root->bytes();
     });

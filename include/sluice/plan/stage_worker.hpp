@@ -30,12 +30,12 @@ class StageWorker final : public Worker {
   SLUICE_DETAIL_COLD void run_tasks(Root& root) {
     if (queue_.empty()) return;
     build_operators();
-    const std::unique_ptr<TaskReader> reader = root.start(*this, *taps_.front());
+    reader_ = root.start(*this, *taps_.front());
     // A claimed task is always started, since a later one may wait for what it finds out.
     while (!satisfied(queue_.peek()) && claim()) {
       try {
         for (const auto& each : operators_) each->begin_task();
-        merged_bytes_ += reader->read();
+        merged_bytes_ += reader_->read();
         for (const auto& each : operators_) each->end_task();
       } catch (const Satisfied&) {
         for (Operator* end : ends_) end->end_task();
@@ -127,12 +127,13 @@ class StageWorker final : public Worker {
   [[gnu::noinline]] SLUICE_DETAIL_COLD void publish() {
     requests_seen_ = context_.trace.requests();
     const std::uint64_t rows = taps_.empty() ? 0 : taps_.front()->rows;
+    const std::uint64_t merged = merged_bytes_ + (reader_ ? reader_->bytes_under_way() : 0);
     task_rows_ += rows;
     if (context_.stage.reads_input) totals.rows_read += rows;
     context_.trace.with([&](TraceData& data) {
       StageTrace& stage = data.stages[context_.stage.index];
       stage.rows_in += rows;
-      stage.bytes_in += totals.bytes_read + std::exchange(merged_bytes_, 0);
+      stage.bytes_in += totals.bytes_read + merged - std::exchange(published_bytes_, merged);
       add_totals(stage, std::exchange(totals, {}));
       for (std::size_t i = 0, step = 0; i < taps_.size(); ++i) {
         if (!ports_[i]->label.name.empty()) stage.steps[step++].rows_out += taps_[i]->shown->rows;
@@ -149,8 +150,10 @@ class StageWorker final : public Worker {
   /// One for each port but the root's.
   std::vector<std::unique_ptr<Operator>> operators_;
   std::vector<Operator*> ends_;
+  std::unique_ptr<TaskReader> reader_;
   std::uint32_t requests_seen_ = 0;
   std::uint64_t merged_bytes_ = 0;
+  std::uint64_t published_bytes_ = 0;
   std::uint64_t task_rows_ = 0;
   double started_ = 0;
 };

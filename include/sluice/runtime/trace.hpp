@@ -37,6 +37,8 @@ struct StageTrace : StageReport {
   std::vector<HotKey> hot_keys;
   /// Seconds from the start of the run.
   double started = 0;
+  /// When its merge passes ended.
+  double prepared = 0;
   std::uint64_t tasks_done = 0;
   /// Rows that the stage's first step has produced, and the bytes it has consumed.
   std::uint64_t rows_in = 0;
