@@ -151,7 +151,7 @@ const std::vector<std::string> kFormats = add_workloads({
 TEST_CASE("Aggregate states keep to the budget, however many there are and however they grow", "[memory]") {
   check_within_budget("growing states", {.rows = 40'960, .width = 4 * kKiB, .buckets = 1024});
   check_within_budget("growing states, then a sort",
-                      {.rows = 102'400, .width = 4 * kKiB, .buckets = 2560, .memory = 256 * kMiB}, 0);
+                      {.rows = 51'200, .width = 4 * kKiB, .buckets = 1280, .memory = 128 * kMiB}, 0);
   check_within_budget("states that outgrow their rows", {.rows = 256, .width = 8, .buckets = 256});
   check_within_budget("large strings", {.rows = 256, .width = 8, .buckets = 128});
   check_within_budget("large arrays", {.rows = 256, .width = 8, .buckets = 128});

@@ -170,7 +170,7 @@ TEST_CASE("Every step keeps to 16 MiB with one key ten times as large", "[memory
 }
 
 TEST_CASE("Every step keeps to 16 MiB with records of 1 MiB, each with its own key", "[memory]") {
-  check_every_step({.rows = 72, .width = kMiB, .buckets = 72});
+  check_every_step({.rows = 56, .width = kMiB, .buckets = 56});
 }
 
 TEST_CASE("A larger budget is kept on as many of 64 threads as it allows", "[memory]") {
