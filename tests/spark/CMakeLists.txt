@@ -1,5 +1,5 @@
 # `make test-spark` builds this and runs the tests, which need Java and Spark.
 add_executable(spark_jobs EXCLUDE_FROM_ALL jobs.cpp)
-target_link_libraries(spark_jobs PRIVATE sluice::compiled)
+target_link_libraries(spark_jobs PRIVATE sluice::compiled $<TARGET_NAME_IF_EXISTS:sluice::gzip>)
 set_target_properties(spark_jobs PROPERTIES OUTPUT_NAME jobs)
 sluice_link_statically(spark_jobs)

@@ -1,6 +1,7 @@
 """Runs jobs on a real Spark cluster, and compares all that they give with what they give by themselves."""
 
 import contextlib
+import gzip
 import json
 import os
 import shutil
@@ -137,11 +138,22 @@ class JobsTest(ClusterCase):
     def test_an_input_with_no_file_still_gives_outputs(self) -> None:
         empty = self.folder / "empty"
         empty.mkdir()
-        self.assert_succeeds(run_locally(JOBS, "nothing", empty, self.here))
-        self.assert_succeeds(self.jobs.run(JOBS, "nothing", cluster.url(empty), cluster.url(self.there)))
+        self.assert_succeeds(run_locally(JOBS, "plain", empty, self.here))
+        self.assert_succeeds(self.jobs.run(JOBS, "plain", cluster.url(empty), cluster.url(self.there)))
         self.assert_same_outputs(self.here, self.there)
         self.assertEqual(content(self.there / "ordered_count"), b"0\n")
         self.assertTrue((self.there / "ordered_sort/part-r-00000").exists())
+
+    def test_a_folder_is_read_to_any_depth_without_its_hidden_files(self) -> None:
+        folder = self.folder / "in"
+        (folder / "day=1%202").mkdir(parents=True)
+        (folder / "day=1%202/items.csv.gz").write_bytes(gzip.compress(self.items.read_bytes()))
+        (folder / "a.csv").write_bytes(b"\xef\xbb\xbfid;group;note\r\n-1;hot;first\r\n")
+        (folder / "_hidden").write_bytes(b"not a row")
+        self.assert_succeeds(run_locally(JOBS, "plain", folder, self.here))
+        self.assert_succeeds(self.jobs.run(JOBS, "plain", cluster.url(folder), cluster.url(self.there)))
+        self.assert_same_outputs(self.here, self.there)
+        self.assertEqual(content(self.there / "ordered_count"), b"%d\n" % (ITEMS + 1))
 
     def test_counters_rejects_and_side_files_are_as_they_are_locally(self) -> None:
         damaged, side = cluster.files / "damaged.csv", self.folder / "side, #1.txt"

@@ -56,11 +56,11 @@ std::vector<Job> read_back(const Args& args) {
   return {all.sort(id, note).write(csv(args[1] + "/ordered_twice"))};
 }
 
-std::vector<Job> nothing(const Args& args) {
-  const auto none = items(args[0]);
-  return {none.sort(group).write(csv(args[1] + "/ordered_sort")),
-          none.write(csv(args[1] + "/ordered_file").single_file().header()),
-          none.aggregate(rows = agg::count()).write(csv(args[1] + "/ordered_count"))};
+std::vector<Job> plain(const Args& args) {
+  const auto all = items(args[0]);
+  return {all.sort(group).write(csv(args[1] + "/ordered_sort")),
+          all.write(csv(args[1] + "/ordered_file").single_file().header()),
+          all.aggregate(rows = agg::count()).write(csv(args[1] + "/ordered_count"))};
 }
 
 /// Keeps the items of the group that a side file names, and the same file's lines.
@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
   std::cout << "before run_main" << std::endl;
   const int status = run_main(argc, argv,
                               {Command{"steps", "IN OUT", steps}, Command{"read_back", "IN OUT", read_back},
-                               Command{"nothing", "IN OUT", nothing}, Command{"pick", "IN SIDE OUT", pick},
+                               Command{"plain", "IN OUT", plain}, Command{"pick", "IN SIDE OUT", pick},
                                Command{"troubled", "TROUBLE IN FOLDER OUT", troubled}});
   std::cout << "seen " << kSeen.value() << '\n';
   return status;

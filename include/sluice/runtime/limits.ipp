@@ -87,6 +87,9 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, bo
   const std::size_t usable = memory - memory / 8;
   const std::size_t least_shared = memory / 8 + (may_broadcast ? memory / 4 : 0);
   limits.worker_bytes = std::min((usable - least_shared) / limits.threads, 1024 * kMiB);
+  // A cluster's task is small, and with more of the budget for its runs it seldom spills.
+  if (config.internals.cluster_task_bytes != 0)
+    limits.worker_bytes = std::min(limits.worker_bytes, memory / 4);
   const std::size_t surplus = usable - least_shared - limits.worker_bytes * limits.threads;
   limits.broadcast_bytes = may_broadcast ? memory / 4 : 0;
   limits.run_bytes = memory / 8 + surplus;

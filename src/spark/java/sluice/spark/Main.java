@@ -18,6 +18,7 @@ public final class Main {
   /** By how much a process may pass its budget. */
   private static final long MARGIN = 32 * MIB;
   private static final String OVERHEAD = "spark.executor.memoryOverhead";
+  private static final String JAVA_OPTIONS = "spark.executor.extraJavaOptions";
 
   private final SparkConf conf = new SparkConf();
   private JavaSparkContext spark;
@@ -40,6 +41,11 @@ public final class Main {
     // A stream of objects holds on to each until it is reset.
     conf.setIfMissing("spark.serializer.objectStreamReset", "1");
     conf.setIfMissing("spark.shuffle.file.buffer", "256k");
+    // Blocks have checksums of their own, and the writer that bypasses the sort writes each of them twice.
+    conf.setIfMissing("spark.shuffle.checksum.enabled", "false");
+    conf.setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "0");
+    // Executors only copy bytes, which the optimising compiler would take a core to make no faster.
+    conf.set(JAVA_OPTIONS, "-XX:TieredStopAtLevel=1 " + conf.get(JAVA_OPTIONS, ""));
 
     long heap = JavaUtils.byteStringAsMb(conf.get("spark.executor.memory", "1g"));
     long usual = Math.max((long) (heap * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)),

@@ -17,7 +17,7 @@ import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.storage.StorageLevel;
 
 /**
- * Runs each stage of a plan as a Spark job. A stage's pieces wait on its executors' disks until the
+ * Runs each stage of a plan as a Spark job. A stage's pieces wait on its executors until the
  * coordinator has seen their sizes and samples; only then is it known whether they are broadcast or
  * shuffled, and where they are cut. Spark's lineage brings back whatever is lost.
  */
@@ -49,7 +49,7 @@ final class Stages implements AutoCloseable {
     JavaRDD<Object> output = shuffle(pieces(inputs), stage.boundaries(), tasks)
         .mapPartitionsWithIndex((task, input) -> (Iterator<Object>) new Task(stage, task, input), false)
         .setName(name);
-    if (hasReaders) output.persist(StorageLevel.DISK_ONLY());
+    if (hasReaders) output.persist(StorageLevel.MEMORY_AND_DISK());
     List<TaskResult> results = output.mapPartitions(items -> List.of(Task.resultOf(items)).iterator()).collect();
     if (hasReaders) {
       stored.put(index, new Stored(name, output, results.stream().mapToLong(TaskResult::digest).toArray()));
