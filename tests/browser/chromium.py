@@ -28,12 +28,13 @@ class Page:
             self.call(f"{domain}.enable")
 
     def call(self, method: str, **params: object) -> dict[str, Any]:
-        self._channel.sendall(json.dumps({"id": 1, "method": method, "params": params, **self._session}).encode() + b"\0")
+        request = {"id": 1, "method": method, "params": params, **self._session}
+        self._channel.sendall(json.dumps(request).encode() + b"\0")
         while "id" not in (message := self._receive()):
             pass
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
-        return message["result"]
+        return dict(message["result"])
 
     def load(self, path: Path) -> None:
         self.events.clear()
@@ -61,7 +62,7 @@ class Page:
                 raise RuntimeError("Chromium has exited")
             self._unread += more
         text, _, self._unread = self._unread.partition(b"\0")
-        message = json.loads(text)
+        message: dict[str, Any] = json.loads(text)
         if "method" in message:
             self.events.append(message)
         return message
@@ -78,6 +79,6 @@ def open_page(profile: Path) -> Iterator[Page]:
     ours.settimeout(120)
     # It reads commands from descriptor 3 and answers on 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4<&0 </dev/null', "sh", program, *flags]
-    with subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), ours:
+    with subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), ours:
         theirs.close()
         yield Page(ours)  # Closing the channel ends the browser.

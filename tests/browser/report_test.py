@@ -10,6 +10,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from typing import Any
 
 from chromium import Page, open_page
 
@@ -39,10 +40,11 @@ def run_job(folder: Path) -> None:
 
 class ReportTest(unittest.TestCase):
     page: Page
-    stats: dict
+    stats: dict[str, Any]
 
     def texts(self, selector: str) -> list[str]:
-        return self.page.evaluate(f"[...document.querySelectorAll({selector!r})].map(each => each.textContent.trim())")
+        script = f"[...document.querySelectorAll({selector!r})].map(each => each.textContent.trim())"
+        return list(self.page.evaluate(script))
 
     def test_it_loads_nothing_and_logs_no_error(self) -> None:
         self.assertEqual(len(self.page.seen("Network.requestWillBeSent")), 1)

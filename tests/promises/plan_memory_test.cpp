@@ -109,6 +109,12 @@ const std::vector<std::string> kPlans = add_workloads({
        run(jobs, load.config());
        return load.intact(read(csv<Wide>(dir.path("*")))) == load.rows;
      }},
+    {"ten steps in a row",
+     [](const Load& load) {
+       Dataset<Wide> rows = load.wide().sort(serial);
+       for (int i = 0; i < 10; ++i) rows = rows.map([](const Wide& row) { return row; });
+       return load.intact(rows.sort(serial)) == load.rows;
+     }},
     {"a loop of caches",
      [](const Load& load) {
        Dataset<Wide> rows = load.wide();
@@ -165,6 +171,7 @@ TEST_CASE("10,000 partitions keep to the budget", "[memory]") {
 TEST_CASE("The steps of a large plan share one budget", "[memory]") {
   check_within_budget("five tables", {.rows = 24'000, .width = 8 * kKiB, .buckets = 1, .memory = 64 * kMiB});
   check_within_budget("an output for each bucket", {.rows = 25'600, .width = 8 * kKiB, .buckets = 50});
+  check_within_budget("ten steps in a row", {.rows = 32, .width = kMiB, .buckets = 1});
   check_within_budget("twenty sorts at once", {.rows = 2048, .width = 4 * kKiB, .buckets = 1});
   check_within_budget("a loop of caches",
                       {.rows = 1024, .width = 4 * kKiB, .buckets = 1, .memory = 64 * kMiB});
