@@ -74,4 +74,5 @@ submit=${SPARK_HOME:+$SPARK_HOME/bin/}spark-submit
 command -v "$submit" >/dev/null || refuse "cannot find $submit; set SPARK_HOME to Spark's folder"
 # The driver has little to compute, and starts sooner without the optimising compiler. Later options win.
 export SPARK_SUBMIT_OPTS="-XX:TieredStopAtLevel=1 ${SPARK_SUBMIT_OPTS:-}"
-exec "$submit" --name "$name" --deploy-mode "$deploy_mode" "${options[@]}" --class sluice.spark.Main "$jar" "${words[@]}"
+exec "$submit" --name "$name" --deploy-mode "$deploy_mode" "${options[@]}" \
+  --class sluice.spark.Main "$jar" "${words[@]}"

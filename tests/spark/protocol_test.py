@@ -74,7 +74,7 @@ class Process:
     def hang_up(self) -> int:
         if self.child.returncode is None:
             self.child.communicate(timeout=60)
-        return self.child.returncode
+        return self.child.wait()
 
 
 class ProtocolTest(unittest.TestCase):
@@ -89,7 +89,8 @@ class ProtocolTest(unittest.TestCase):
 
     def perform(self, orders: bytes, pieces: list[bytes]) -> tuple[bytes, list[bytes]]:
         """A task's result for the coordinator, and the pieces or rows that it wrote."""
-        task, waiting, written = self.start(is_task=True), iter(pieces), []
+        task, waiting = self.start(is_task=True), iter(pieces)
+        written: list[bytes] = []
         while True:
             request, fields = task.next()
             if request == "FAILURE":

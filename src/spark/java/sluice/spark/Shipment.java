@@ -46,10 +46,11 @@ final class Shipment {
     for (Path file : files) spark.addFile(file.toUri().toString());
   }
 
-  /** Keeps the end of the name, which may tell the file's format. */
+  /** Keeps the start of the name, which shows in a list of processes, and its end, which may tell a format. */
   private String copy(InputStream source, String original) throws IOException {
     String plain = original.replaceAll("[^A-Za-z0-9._-]", "_");
-    String name = UUID.randomUUID() + "-" + plain.substring(Math.max(plain.length() - 100, 0));
+    int kept = Math.min(plain.length(), 60);
+    String name = plain.substring(0, kept) + "-" + UUID.randomUUID() + "-" + plain.substring(plain.length() - kept);
     try (source) {
       Files.copy(source, folder.toPath().resolve(name));
     }
