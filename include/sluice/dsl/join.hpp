@@ -71,8 +71,8 @@ SLUICE_DETAIL_COLD inline const char* name_of(JoinKind kind) {
 
 /// `spec` has what only an as-of join sets.
 template <JoinKind Kind, class L, class LK, bool LP, class R, class RK, bool RP>
-auto join_step(const Pipeline<L, LK, LP>& left, const Pipeline<R, RK, RP>& right, Join strategy, Where where,
-               JoinSpec spec = {}) {
+SLUICE_DETAIL_COLD auto join_step(const Pipeline<L, LK, LP>& left, const Pipeline<R, RK, RP>& right,
+                                  Join strategy, Where where, JoinSpec spec = {}) {
   constexpr bool outer_left = Kind == JoinKind::right || Kind == JoinKind::full;
   constexpr bool outer_right = Kind == JoinKind::left || Kind == JoinKind::full || Kind == JoinKind::asof;
   if constexpr (LP && outer_left) refuse<L, R, Refusal::outer_join_in_parts>();

@@ -63,7 +63,8 @@ Parts parts_of(const Key& /*key*/, const Selectors&... selectors) {
 }
 
 template <class T, class K, bool P, class... Arguments>
-auto partition_step(const Pipeline<T, K, P>& input, const std::tuple<Arguments...>& arguments, Where where) {
+SLUICE_DETAIL_COLD auto partition_step(const Pipeline<T, K, P>& input,
+                                       const std::tuple<Arguments...>& arguments, Where where) {
   if constexpr (P) refuse<T, void, Refusal::second_partition>();
   const K& key = Access::key(input);
   Parts parts = std::apply([&](const Arguments&... each) { return parts_of<T>(key, each...); }, arguments);

@@ -49,9 +49,7 @@ class StreamedRows {
       rest_ = bytes_.view();
       if (unread_ == 0) return false;
     }
-    Loader loader(rest_);
-    loader.load(row_);
-    rest_ = loader.rest();
+    rest_ = load_record(rest_, row_);
     --unread_;
     fetched_ = true;
     return true;

@@ -8,7 +8,8 @@
 namespace sluice::detail {
 
 template <class T, class K, bool P, class... Selectors>
-auto sort_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& selectors, Where where) {
+SLUICE_DETAIL_COLD auto sort_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& selectors,
+                                  Where where) {
   SortSpec spec;
   if constexpr (sizeof...(Selectors) != 0) {
     spec = {key_codec<T>(selectors), ids_of(selectors), record_codec<T>()};

@@ -2,8 +2,6 @@
 
 // Sums that do not depend on the order of their terms.
 
-#include <cmath>
-
 #include "sluice/dsl/mistakes.hpp"
 #include "sluice/record/decimal.hpp"
 #include "sluice/record/exact_sum.hpp"
@@ -24,7 +22,7 @@ struct WrappingSum {
   }
   double value() const {
     if constexpr (sizeof(Word) == 8) return static_cast<double>((Int128{wraps} << 64) + low);
-    return static_cast<double>(low) + std::ldexp(static_cast<double>(wraps), 128);
+    return static_cast<double>(low) + static_cast<double>(wraps) * 0x1p128;
   }
 
   template <class Archive>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sluice/record/digits.ipp"
 #include "sluice/record/exact_sum.ipp"
+#include "sluice/record/key.ipp"
 #include "sluice/record/text_number.ipp"
 #include "sluice/record/text_time.ipp"

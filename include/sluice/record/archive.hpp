@@ -13,7 +13,7 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
-#include "sluice/record/fields.hpp"
+#include "sluice/record/joined.hpp"
 #include "sluice/record/opaque_archive.hpp"
 
 namespace sluice::detail {
@@ -123,6 +123,13 @@ class Loader {
     }
   }
 
+  /// Returns the bytes that follow the value.
+  template <class T>
+  SLUICE_DETAIL_INLINE Bytes load_first(T& value) {
+    load(value);
+    return rest();
+  }
+
   SLUICE_DETAIL_INLINE std::uint64_t varint() {
     const auto first = static_cast<unsigned char>(*take(1));
     return first < 0x80 ? first : long_varint(first);
@@ -177,14 +184,40 @@ class Loader {
   LoadGuard* guard_;
 };
 
+// A record of several fields has one copy of each of these, however many steps store it.
+
 template <class T>
-SLUICE_DETAIL_INLINE void save_record(const T& record, Buffer& out) {
+[[gnu::noinline]] void save_fields(const T& record, Buffer& out) {
   Saver(out).save(record);
 }
 
 template <class T>
-SLUICE_DETAIL_INLINE void load_record(Bytes padded, T& record) {
-  Loader(padded).load(record);
+[[gnu::noinline]] Bytes load_fields(Bytes padded, T& record) {
+  return Loader(padded).load_first(record);
+}
+
+template <class T>
+SLUICE_DETAIL_INLINE void save_record(const T& record, Buffer& out) {
+  if constexpr (JoinedRow<T>) {
+    save_record(record.left, out);
+    save_record(record.right, out);
+  } else if constexpr (sizeof(T) > sizeof(std::string)) {
+    save_fields(record, out);
+  } else {
+    Saver(out).save(record);
+  }
+}
+
+/// Returns the bytes that follow the record.
+template <class T>
+SLUICE_DETAIL_INLINE Bytes load_record(Bytes padded, T& record) {
+  if constexpr (JoinedRow<T>) {
+    return load_record(load_record(padded, record.left), record.right);
+  } else if constexpr (sizeof(T) > sizeof(std::string)) {
+    return load_fields(padded, record);
+  } else {
+    return Loader(padded).load_first(record);
+  }
 }
 
 }  // namespace sluice::detail

@@ -45,14 +45,7 @@ SLUICE_DETAIL_INLINE std::uint64_t read_word_of_digits(const char* from, std::si
 }
 
 /// `read_digits`, out of line.
-[[gnu::noinline]] inline bool read_long_digits(const char* from, std::size_t count, std::uint64_t& value) {
-  if (count - 1 >= kWordDigits) return false;
-  std::uint64_t faults = 0;
-  std::size_t done = (count - 1) % 8 + 1;
-  value = read_word_of_digits(from, done, faults);
-  for (; done < count; done += 8) value = value * 100'000'000 + read_word_of_digits(from + done, 8, faults);
-  return faults == 0;
-}
+bool read_long_digits(const char* from, std::size_t count, std::uint64_t& value);
 
 /// Reads `count` padded bytes. False unless they are 1 to kWordDigits digits.
 SLUICE_DETAIL_INLINE bool read_digits(const char* from, std::size_t count, std::uint64_t& value) {
@@ -143,9 +136,7 @@ SLUICE_DETAIL_INLINE char* put_sign(char* to, bool negative) {
 }
 
 /// Any 64-bit integer, from its bits.
-[[gnu::noinline]] inline char* put_long_integer(char* to, std::uint64_t bits, bool negative) {
-  return put_natural(put_sign(to, negative), negative ? -bits : bits);
-}
+char* put_long_integer(char* to, std::uint64_t bits, bool negative);
 
 /// Room enough for any number, date or time as text.
 inline constexpr std::size_t kMaxValueText = 48;

@@ -82,41 +82,9 @@ SLUICE_DETAIL_INLINE std::size_t first_escaped(const char* sixteen) {
   return first_set_byte(reinterpret_cast<Vector16>(load<Vector>(sixteen) < 2));
 }
 
-[[gnu::noinline]] inline void write_key_text(Bytes text, Buffer& out) {
-  std::size_t plain = 0;
-  if (text.size() >= 16) {
-    char* to = out.room(text.size() + 1);
-    const std::size_t last = text.size() - 16;
-    for (; plain < last && first_escaped(text.data() + plain) == 16; plain += 16) {
-      std::memcpy(to + plain, text.data() + plain, 16);
-    }
-    if (plain >= last && first_escaped(text.data() + last) == 16) {
-      std::memcpy(to + last, text.data() + last, 16);
-      plain = text.size();
-    }
-    out.advance_to(to + plain);
-  }
-  char* to = out.room(2 * (text.size() - plain) + 1);
-  for (const char c : text.substr(plain)) {
-    const bool escaped = static_cast<unsigned char>(c) < 2;
-    if (escaped) *to++ = 1;
-    *to++ = static_cast<char>(c + (escaped ? 1 : 0));
-  }
-  *to = 0;
-  out.advance_to(to + 1);
-}
-
+void write_key_text(Bytes text, Buffer& out);
 /// Returns where the next part starts. `flip` is all ones for a descending key.
-[[gnu::noinline]] inline const char* read_key_text(const char* padded, char flip, std::string& text) {
-  std::size_t plain = 0;
-  for (std::size_t step = 16; flip == 0 && step == 16; plain += step) step = first_escaped(padded + plain);
-  assign_long(text, {padded, plain});
-  for (padded += plain; *padded != flip; ++padded) {
-    const auto c = static_cast<char>(*padded ^ flip);
-    text += c == 1 ? static_cast<char>((*++padded ^ flip) - 1) : c;
-  }
-  return padded + 1;
-}
+const char* read_key_text(const char* padded, char flip, std::string& text);
 
 template <bool Descending = false>
 class KeyWriter {

@@ -18,7 +18,7 @@ class OutboxBase : public Interface {
   }
 
   /// As `borrow_tag`, for a tag that is about to be overwritten.
-  void copy_tag(const Tag& tag) {
+  [[gnu::noinline]] void copy_tag(const Tag& tag) {
     const std::size_t size = tag.part.size() + tag.position.size();
     if (size == 0 && !tagged_) return;
     if (size_ == 0 || tag_bytes_.size() + size > tag_bytes_.capacity()) {
@@ -52,7 +52,10 @@ class OutboxBase : public Interface {
   }
 
  protected:
-  OutboxBase(Operator& next, std::size_t capacity) : capacity_(capacity), next_(next) { tags_.fill(kNoTag); }
+  [[gnu::noinline]] SLUICE_DETAIL_COLD OutboxBase(Operator& next, std::size_t capacity)
+      : capacity_(capacity), next_(next) {
+    tags_.fill(kNoTag);
+  }
   virtual void renew_slots() = 0;
 
   std::size_t size_ = 0;
