@@ -61,7 +61,6 @@ TEST_CASE_METHOD(Site, "The same holds with a cache, a join, binary files, rejec
   const Tree before = tree_of(more.path());
   FaultyFileSystem& system = rig();
   config.threads = 1;
-  config.internals.operator_bytes = 4096;
   int failures = 0;
   for (std::uint64_t nth = 1; system.calls + 1 >= nth; ++nth) {
     CAPTURE(nth);
@@ -104,7 +103,7 @@ TEST_CASE_METHOD(Site, "A damaged spill block is caught") {
 
 TEST_CASE_METHOD(Site, "An input that shrinks is an error") {
   rig().fault = [&](std::string_view call, std::uint64_t /*number*/) {
-    if (call == "read") fs::resize_file(in, 9000);
+    if (call == "read") fs::resize_file(in, 2500);
     return 0;
   };
   require_failure(sort_job(in, out), in + ": the file shrank");
@@ -163,11 +162,11 @@ TEST_CASE_METHOD(Site, "A row that cannot be read is reported or kept, wherever 
   const TempDir aside;
   const Job keeping = read(csv<Item>(in).rejects(aside.path("bad"))).sort(id).write(csv(out));
   const Report report = keeping.run(config);
-  CHECK(report.rows_rejected == 30);
-  CHECK(report.rows_written == kRows - 30);
+  CHECK(report.rows_rejected == 6);
+  CHECK(report.rows_written == kRows - 6);
   CHECK(read(lines(aside.path("bad")))
             .filter([](const std::string& line) { return line.find("oops") != std::string::npos; })
-            .count() == 30);
+            .count() == 6);
 }
 
 TEST_CASE_METHOD(Site, "Each awkward partition value has its own folder, and no row is lost") {

@@ -39,14 +39,14 @@ inline Job partition_job(const std::string& in, const std::string& out) {
 
 /// Makes even a small input spill many runs.
 inline Config spilling(Config config) {
-  config.internals.operator_bytes = 16 << 10;
-  config.internals.split_bytes = 8 << 10;
+  config.internals.operator_bytes = 4 << 10;
+  config.internals.split_bytes = 2 << 10;
   return config;
 }
 
 /// An input, an old output, and a temp folder that holds a user's file.
 struct Site {
-  static constexpr int kRows = 3000;
+  static constexpr int kRows = 600;
 
   Site() {
     dir.write("temp/mine", "keep");

@@ -199,9 +199,9 @@ TEST_CASE_METHOD(Site, "A job needs few descriptors") {
   };
   const std::string threads = "--threads=64";
   SECTION("for 500 runs") {
-    REQUIRE(fs::file_size(dir.write("in", items(450000, 3))) > 500 * config.internals.split_bytes);
+    REQUIRE(fs::file_size(dir.write("in", items(120000, 3))) > 500 * config.internals.split_bytes);
     run_with_32({"rigged", threads});
-    CHECK(read_parts(out) == items(450000, 3, 1));
+    CHECK(read_parts(out) == items(120000, 3, 1));
   }
   SECTION("for 3000 partitions") {
     dir.write("in", items(6000, 3000));
