@@ -40,6 +40,7 @@ std::vector<Job> steps(const Args& args) {
       all.write(out("ordered_copy")),
       all.sort(group).write(out("ordered_sort")),
       all.sort(group).write(out("ordered_file").single_file().header()),
+      few.key(id).join(few).write(out("joined_file").single_file().header()),
       all.partition(5, part_of).write(out("ordered_parts").header()),
       concat(few, from(std::vector<Item>{{-1, "from", "a range"}})).limit(7).write(out("ordered_limit")),
       all.write(binary(args[1] + "/binary")),

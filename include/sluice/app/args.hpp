@@ -30,18 +30,9 @@ struct OptionSpec {
   bool is_switch = false;
 };
 
-template <class T>
-struct OptionValue {
-  using type = T;
-};
-template <class T>
-struct OptionValue<std::optional<T>> {
-  using type = T;
-};
-
 /// What a text column can hold.
 template <class T>
-concept OptionType = TextCell<typename OptionValue<T>::type>;
+concept OptionType = TextCell<Plain<T>>;
 
 }  // namespace detail
 
@@ -58,7 +49,7 @@ class Args {
   /// declares it, so ask for each while building the jobs, and before running anything.
   template <detail::OptionType T>
   T option(std::string_view name, T fallback = T(), std::string_view help = {}) const {
-    using Value = typename detail::OptionValue<T>::type;
+    using Value = detail::Plain<T>;
     detail::Buffer shown;
     if constexpr (std::same_as<T, Value>) {
       detail::format_text(fallback, shown);

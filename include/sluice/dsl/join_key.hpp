@@ -6,8 +6,8 @@
 
 namespace sluice::detail {
 
-/// One part of a joined pipeline's key.
-template <class LeftSelector, class RightSelector>
+/// One part of a joined pipeline's key. `OuterLeft` says whether a row can be without its left side.
+template <class LeftSelector, class RightSelector, class OuterLeft>
 struct JoinKeyPart {
   using SluiceName = NameOf<LeftSelector>;
   LeftSelector left;
@@ -15,11 +15,16 @@ struct JoinKeyPart {
 
   template <class T>
   SLUICE_DETAIL_INLINE decltype(auto) operator()(const T& row) const {
-    return select_from_either(left, right, row);
+    if constexpr (OuterLeft::value) {
+      return select_from_either(left, right, row);
+    } else {
+      return select_from(left, row.left);
+    }
   }
 };
-template <class LeftSelector, class RightSelector>
-inline constexpr bool kDescends<JoinKeyPart<LeftSelector, RightSelector>> = kDescends<LeftSelector>;
+template <class LeftSelector, class RightSelector, class OuterLeft>
+inline constexpr bool kDescends<JoinKeyPart<LeftSelector, RightSelector, OuterLeft>> =
+    kDescends<LeftSelector>;
 
 /// The selector as the user gave it, before any join.
 template <class Selector>
@@ -44,8 +49,9 @@ template <class Name, class Inner, class T>
 struct ColumnRead<Named<Name, Inner>, T> : ColumnRead<Inner, T> {};
 template <class Inner, class T>
 struct ColumnRead<Descending<Inner>, T> : ColumnRead<Inner, T> {};
-template <class LeftSelector, class RightSelector, class Left, class Right, class... SharedKeys>
-struct ColumnRead<JoinKeyPart<LeftSelector, RightSelector>, Joined<Left, Right, SharedKeys...>> {
+template <class LeftSelector, class RightSelector, class OuterLeft, class Left, class Right,
+          class... SharedKeys>
+struct ColumnRead<JoinKeyPart<LeftSelector, RightSelector, OuterLeft>, Joined<Left, Right, SharedKeys...>> {
   using Name = typename ColumnRead<LeftSelector, Plain<Left>>::type;
   using type = std::conditional_t<!Optional<Left> || (SameName<Name, SharedKeys> || ...), Name, Unnamed>;
 };
@@ -128,7 +134,6 @@ struct KeyPair<Left, Right, std::tuple<Lefts...>, std::tuple<Rights...>> {
                               std::conditional_t<SameName<typename ColumnRead<Lefts, Left>::type,
                                                           typename ColumnRead<Rights, Right>::type>,
                                                  typename ColumnRead<Lefts, Left>::type, Unnamed>...>::type;
-  using ResultKey = KeyBy<JoinKeyPart<Lefts, Rights>...>;
 
   template <bool Flagged = true>
   KeyCodecPtr left_codec() const {
@@ -141,7 +146,8 @@ struct KeyPair<Left, Right, std::tuple<Lefts...>, std::tuple<Rights...>> {
 
   /// A part that is still the left's column keeps that identity.
   template <bool LeftIsOptional>
-  SLUICE_DETAIL_COLD ResultKey result_key() const {
+  SLUICE_DETAIL_COLD auto result_key() const {
+    using Outer = std::bool_constant<LeftIsOptional>;
     const auto id = []<class Name, class Selector>(std::type_identity<Name>, std::type_identity<Selector>) {
       if constexpr (LeftIsOptional || std::same_as<Name, Unnamed>) {
         return unique_selector_id();
@@ -150,8 +156,8 @@ struct KeyPair<Left, Right, std::tuple<Lefts...>, std::tuple<Rights...>> {
       }
     };
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      return ResultKey(
-          {JoinKeyPart<Lefts, Rights>{std::get<Index>(lefts), std::get<Index>(rights)}...},
+      return KeyBy<JoinKeyPart<Lefts, Rights, Outer>...>(
+          {JoinKeyPart<Lefts, Rights, Outer>{std::get<Index>(lefts), std::get<Index>(rights)}...},
           {id(std::type_identity<typename ColumnRead<Lefts, Left>::type>(), std::type_identity<Lefts>())...});
     }(std::index_sequence_for<Lefts...>());
   }

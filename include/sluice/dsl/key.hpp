@@ -138,6 +138,8 @@ SLUICE_DETAIL_COLD KeyCodecPtr key_codec(const std::tuple<Selectors...>& selecto
   if constexpr (sizeof...(Selectors) == 0) {
     return nullptr;
   } else {
+    // Inside a virtual function, the refusal of a selector would not lead back to the user's line.
+    static_cast<void>(sizeof(std::tuple<Selected<Selectors, T>...>*));
     return share<KeyCodec>(new SelectorCodec<T, Selectors...>(selectors));
   }
 }
@@ -165,7 +167,7 @@ auto key_step(const Pipeline<T, K, P>& input, const std::tuple<Selectors...>& se
   static_cast<void>(sizeof(std::tuple<Selected<Selectors, T>...>*));
   using Key = KeyBy<Selectors...>;
   Key key(selectors, ids_of(selectors));
-  key.within = Access::key(input).within;
+  if constexpr (sizeof...(Selectors) != 0) key.within = Access::key(input).within;
   return Access::make<Pipeline<T, Key, P>>(Access::node(input), std::move(key));
 }
 

@@ -75,7 +75,9 @@ class BinaryRecordReader {
     std::size_t weight = 0;
     try {
       weight = decoder_.load(record, limits_.max_record);
-    } catch (const std::runtime_error& error) {
+    } catch (const Error& error) {
+      fail({"cannot read ", pages_.place(), ": ", error.what()});
+    } catch (const cereal::Exception& error) {
       fail({"cannot read ", pages_.place(), ": ", error.what()});
     }
     outbox_.commit(weight);

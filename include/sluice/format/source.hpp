@@ -21,6 +21,8 @@ class Scan : public Interface {
   /// Tasks start in increasing order, so one may wait for an earlier one. The push may throw at any time, to
   /// stop.
   virtual void read(Worker& worker, Operator& next) = 0;
+  /// Whether it sets bad rows aside in an output of its own.
+  virtual bool keeps_rejects() const { return false; }
   /// Once, after the last task.
   virtual void finish() {}
 

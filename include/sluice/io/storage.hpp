@@ -22,11 +22,6 @@ struct InputFile {
   bool is_stream = false;
   /// The text of the `_SUCCESS` of the output that this file is a part of, or empty.
   std::string marker;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(path, size, is_stream, marker);
-  }
 };
 
 class RandomAccessFile : public Interface {

@@ -65,6 +65,7 @@ class Execution {
     for (const auto& finisher : plan_->finishers) finisher(report);
     stop_.check();
     context_.storage.commit();
+    for (const auto& action : plan_->after_commit) action();
     for (CounterTally& tally : tallies) tally.commit(report.counters);
     trace_->with([&](TraceData& data) { summarize(data, report); });
     return report;

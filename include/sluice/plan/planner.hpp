@@ -44,6 +44,10 @@ struct Plan {
   std::vector<std::unique_ptr<Stage>> stages;
   /// Called in turn after the last stage, and before the commit.
   std::vector<std::function<void(Totals&)>> finishers;
+  /// Called once the outputs have appeared.
+  std::vector<std::function<void()>> after_commit;
+  /// Some source planned so far sets bad rows aside.
+  bool has_rejects = false;
 };
 
 class Planner {

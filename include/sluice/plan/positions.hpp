@@ -1,7 +1,7 @@
 #pragma once
 
 // A position places a row in the logical order once its place in the stream no longer does. It is a series of
-// ordered numbers. Rows that share one, as the results of one row do, stay side by side in one task.
+// ordered numbers. Rows that share one, as the results of one row do, order by their place in the stream.
 
 #include "sluice/plan/planner.hpp"
 

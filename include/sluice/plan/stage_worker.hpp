@@ -20,6 +20,10 @@ class StageWorker final : public Worker {
   void wait_for_turn() override { queue_.wait_until_earliest(task, run.stop); }
   bool has_turn() override { return queue_.is_earliest(task); }
 
+  void end_if_unneeded() override {
+    if (satisfied(task)) throw Satisfied();  // NOLINT(hicpp-exception-baseclass)
+  }
+
   SLUICE_DETAIL_COLD void prepare(Root& root) {
     while (claim()) {
       root.prepare(*this);
@@ -100,7 +104,7 @@ class StageWorker final : public Worker {
 
   void after_batch() {
     run.stop.check();
-    if (satisfied(task)) throw Satisfied();  // NOLINT(hicpp-exception-baseclass)
+    end_if_unneeded();
     if (context_.trace.requests() != requests_seen_) publish();
   }
 

@@ -111,8 +111,6 @@ class Loader {
       if (*take(1) == 0) return value.reset();
       load(engaged(value));
     } else if constexpr (Composite<T>) {
-      // A hand-written `serialize` may skip a member, which must not keep the last record's value.
-      if constexpr (!FixedFields<T>) value = T{};
       write_fields(value, *this);
     } else if constexpr (Array<T> || Container<T>) {
       load_elements(value);

@@ -39,10 +39,6 @@
 
 namespace sluice::detail {
 
-/// A record whose `serialize` is known to visit the same members every time.
-template <class T>
-concept FixedFields = Tuple<T> || requires { typename T::SluiceFixedFields; };
-
 template <bool Loading, class T, class Visitor>
 SLUICE_DETAIL_INLINE void walk_fields(T& record, Visitor& visitor);
 
@@ -98,13 +94,21 @@ struct IgnoreFields {
 };
 using ProbeArchive = FieldArchive<IgnoreFields, false>;
 
-/// A record whose `kSluiceNames` lists its fields. A derived class inherits that list even when it has a
-/// `serialize` of its own, so the second template parameter tells SLUICE_RECORD's from any other.
+/// Its `serialize` is one that the library wrote, which alone has a second template parameter. A derived
+/// class with a `serialize` of its own still inherits the other marks.
 template <class T>
-concept ListsItsFields = requires {
-  T::kSluiceNames;
+concept HasOurSerialize = requires {
+  typename T::SluiceFixedFields;
   &T::template serialize<ProbeArchive, void>;
 };
+
+/// A record that is known to visit the same members every time.
+template <class T>
+concept FixedFields = Tuple<T> || HasOurSerialize<T>;
+
+/// A record whose `kSluiceNames` lists its fields.
+template <class T>
+concept ListsItsFields = HasOurSerialize<T> && requires { T::kSluiceNames; };
 
 template <class T, class... Version>
 concept MemberSerialize = requires(ProbeArchive archive, T& record, Version... version) {
@@ -170,6 +174,8 @@ SLUICE_DETAIL_INLINE void read_fields(const T& record, Visitor&& visitor) {
 /// Calls `visitor(name, field)` for each field, to assign it.
 template <Composite T, class Visitor>
 SLUICE_DETAIL_INLINE void write_fields(T& record, Visitor&& visitor) {
+  // A hand-written function may skip a member or add to it, and must not find the last record's value there.
+  if constexpr (!FixedFields<T>) record = T{};
   walk_fields<true>(record, visitor);
 }
 

@@ -213,7 +213,6 @@ class KeyReader {
     } else if constexpr (TimePoint<T>) {
       value = T(take<typename T::duration>());
     } else if constexpr (Composite<T>) {
-      if constexpr (!FixedFields<T>) value = T{};
       write_fields(value, *this);
     } else if constexpr (Array<T> || Container<T>) {
       read_elements(value);

@@ -45,7 +45,7 @@ template <std::size_t... Index, class... Columns>
 struct RowCells<std::index_sequence<Index...>, Columns...>
     : RowCell<Index, typename Columns::Name, typename Columns::Type>... {
   using SluiceFixedFields = void;
-  template <class Archive>
+  template <class Archive, class = void>
   SLUICE_DETAIL_INLINE void serialize([[maybe_unused]] Archive& archive) {
     (archive(cereal::make_nvp(Columns::Name::text, detail::get<Index>(*this))), ...);
   }

@@ -56,7 +56,7 @@ inline std::size_t rows_at_a_time(std::size_t bytes_per_row) {
 class Operator : public Interface {
  public:
   virtual void begin_task() {}
-  /// Passes on all that it makes of the batch before it returns, unless it ends the stage's chain.
+  /// It keeps no reference to the batch.
   virtual void push(const Batch& batch) = 0;
   /// Passes on all that it still holds. One that ends a chain may be told twice.
   virtual void end_task() {}

@@ -60,6 +60,7 @@ struct Config {
   std::size_t max_record = 0;
   /// A request on this token ends the job with `Cancelled`.
   std::stop_token stop{};
+  /// For the library's own tests. It is no part of the interface, and may change.
   detail::Internals internals{};
 };
 

@@ -48,6 +48,8 @@ class Worker : public Interface {
   virtual void wait_for_turn() = 0;
   /// Whether `wait_for_turn` would return at once.
   virtual bool has_turn() { return true; }
+  /// Unwinds the task if earlier ones have given a `limit` all that it needs.
+  virtual void end_if_unneeded() {}
 
   const RunContext& run;
   /// Which of the run's threads this is.

@@ -61,7 +61,6 @@ class KeyTable : public Interface {
   std::size_t size() const { return size_; }
   /// The most keys that it can ever hold.
   std::size_t max_size() const { return max_slots() / 4 * 3; }
-  std::size_t bytes() const { return slots_.size() + long_keys_.capacity(); }
 
   /// The most keys in a batch: fewer than kBatchRows only for large states.
   std::size_t batch_rows() const { return batch_rows_; }

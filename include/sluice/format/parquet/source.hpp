@@ -136,6 +136,8 @@ class ParquetScan final : public RangeScan {
     if (!spec.options.rejects.empty()) rejects_.emplace(spec.options, run.storage);
   }
 
+  bool keeps_rejects() const override { return rejects_.has_value(); }
+
   void read(Worker& worker, Operator& next) override {
     const std::unique_ptr<ParquetBinder> binder = spec_.make_binder(spec_.options.rules, worker, next);
     BadRows bad_rows(spec_.options, rejects_ ? &*rejects_ : nullptr, worker, "row");

@@ -36,6 +36,8 @@ class CellWriter {
     out.end()[-1] = '\n';
   }
 
+  bool has_quotes() const { return quotes_; }
+
   /// Appends any text as one cell, with its delimiter.
   void write_text(Bytes cell, Buffer& out) const;
 
@@ -156,6 +158,8 @@ struct RowCellsOf<Joined<Left, Right, SharedKeys...>> {
 
     SLUICE_DETAIL_COLD JoinHalves halves() const override {
       const CellWriter& writer = this->writer_;
+      // Without quotes some text cannot be written, and a row that finds no match must not fail the job.
+      if (!writer.has_quotes()) return {};
       Buffer nulls;
       writer.write_right<SharedKeys...>(static_cast<const Plain<Right>*>(nullptr), nulls);
       return {share<Encoder>(new CellEncoder<Left, write_left>(writer)),

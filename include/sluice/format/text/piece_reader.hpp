@@ -237,8 +237,10 @@ class PieceReader {
     if (layout_.syntax.quotes && !layout_.has_header && line == layout_.head_lines + 1 &&
         source_.options.rejects.empty()) {
       const bool one_cell = layout_.least_cells > 1 && row_text.find(layout_.syntax.delimiter) == Bytes::npos;
+      const bool too_wide = check_row(row_text, layout_).cells > layout_.most_cells;
       reason += text({" (if this line is a header or a title, use .header(true) or .skip(n)",
-                      one_cell ? "; for another delimiter, .delimiter(c))" : ")"});
+                      one_cell ? "; for another delimiter, .delimiter(c)" : "",
+                      too_wide ? "; to read only some columns, .columns({...}))" : ")"});
     }
     bad_rows_.add(piece_.file.path, line, column, reason, row_text);
   }

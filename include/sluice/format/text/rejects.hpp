@@ -98,6 +98,7 @@ class BadRows {
   /// Waits for the earlier tasks, so that the error that the user sees is the input's first.
   [[noreturn]] SLUICE_DETAIL_COLD void fail_in_turn(const std::string& message) {
     worker_.wait_for_turn();
+    worker_.end_if_unneeded();
     throw Error(message);
   }
 

@@ -24,6 +24,8 @@ class TextScan final : public Scan {
     return has_pipe_ ? std::nullopt : std::optional(bytes_);
   }
 
+  bool keeps_rejects() const override { return rejects_.has_value(); }
+
   void read(Worker& worker, Operator& next) override {
     std::unique_ptr<ReadSpace> space = take_space();
     const std::unique_ptr<RowBinder> binder = source_.make_binder(next);

@@ -7,12 +7,20 @@ namespace sluice::detail {
 /// What the copies of a cached pipeline share. Once it has its rows it lets go of the steps that made them,
 /// and so of any earlier cache.
 struct CacheState {
+  SLUICE_DETAIL_COLD void publish(const ShufflePtr& stored) {
+    NodePtr dropped;
+    const std::lock_guard lock(mutex);
+    dropped.swap(input);
+    if (dropped) rows = stored;
+  }
+
   std::mutex mutex;
   NodePtr input;
   ShufflePtr rows;
 };
 
-/// Merges the runs until they can be read at once, and keeps them. It has no tasks of its own.
+/// Merges the runs until they can be read at once, and keeps them. It has no tasks of its own. Without
+/// a state, it leaves publishing them to someone else.
 class CacheRoot final : public MergeRoot {
  public:
   CacheRoot(MergeSpec spec, ShufflePtr stored, std::shared_ptr<CacheState> state)
@@ -30,10 +38,7 @@ class CacheRoot final : public MergeRoot {
   SLUICE_DETAIL_COLD std::size_t finish() override {
     for (const auto& run : runs_[0]) run->cache_lease = *cached_memory().try_take(run->memory.size());
     stored_->exchange.replace(std::move(runs_[0]));
-    NodePtr dropped;
-    const std::lock_guard lock(state_->mutex);
-    dropped.swap(state_->input);
-    if (dropped) state_->rows = stored_;
+    if (state_) state_->publish(stored_);
     return 0;
   }
 
@@ -77,8 +82,13 @@ class CacheNode final : public Node {
     const InletSpec inlet{.value = codec_.encoder, .part_in_key = shape.parts != nullptr, .in_order = true};
     const ShufflePtr rows = shuffle_rows(planner, planner.lower(use.inputs[0]), label, inlet, "store for ");
     use.stored.reset(new Shuffle{{}, {}, true});
-    const Flow fill =
-        start_merge<CacheRoot>(planner, {"fill cache", label.where}, {{rows}, {}}, use.stored, state_);
+    // If the run fails its rejects are lost, so the next must read the rows again.
+    const bool waits_for_commit = planner.plan.has_rejects;
+    if (waits_for_commit)
+      planner.plan.after_commit.emplace_back(
+          [state = state_, stored = use.stored] { state->publish(stored); });
+    const Flow fill = start_merge<CacheRoot>(planner, {"fill cache", label.where}, {{rows}, {}}, use.stored,
+                                             waits_for_commit ? nullptr : state_);
     planner.last_storing = use.storing = fill.lanes[0].stage;
   }
 

@@ -67,7 +67,8 @@ class MergeJoin final : public Reducer {
   [[gnu::noinline]] Bytes start_tagged_row(const Entry& entry, bool is_right) {
     Tag tag;
     const Bytes record = take_tag(entry.value, tag);
-    // Right rows that match nothing come after all the others.
+    // Right rows that match nothing have no part, and come after all the others.
+    if (is_right) tag.part = kNoBytes;
     if (join_.right_tags) {
       position_.clear();
       position_.put(is_right);

@@ -12,11 +12,10 @@ class TargetNode : public Node {
 
   SLUICE_DETAIL_COLD Flow lower(Planner& planner, Use& use) const final {
     const bool one_file = is_one_file();
-    std::optional<Flow> encoded = planner.lower_encoded(use.inputs[0], encoder_);
-    Flow flow = encoded ? *encoded : planner.lower(use.inputs[0]);
     const bool one_task = one_file && planner.plan.run.config.internals.cluster_task_bytes != 0;
-    if ((one_task && !encoded) ||
-        (shape.parts ? !flow.by_part : one_file && shape.ordered && flow.lanes.size() > 1)) {
+    std::optional<Flow> encoded = one_task ? std::nullopt : planner.lower_encoded(use.inputs[0], encoder_);
+    Flow flow = encoded ? *encoded : planner.lower(use.inputs[0]);
+    if (one_task || (shape.parts ? !flow.by_part : one_file && shape.ordered && flow.lanes.size() > 1)) {
       encoded = flow = gather(planner, flow, shape, label, {encoder_, nullptr});
     }
     if (one_task) flow.lanes[0].stage->has_one_task = true;
