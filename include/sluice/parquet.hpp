@@ -36,13 +36,13 @@ class ParquetSource : public ValueOptions<ParquetSource<T, Origin>> {
   }
 };
 
-class ParquetSink : public FileSinkOptions<ParquetSink> {
+class ParquetSink : public SinkOptions<ParquetSink> {
  public:
-  using FileSinkOptions::FileSinkOptions;
+  using SinkOptions::SinkOptions;
 
   template <class T>
   friend std::shared_ptr<const Sink> make_sink(const ParquetSink& sink, std::type_identity<T> /*record*/) {
-    return std::make_shared<ParquetFileSink>(sink.destination_, arrow_columns_of<ParquetUse::sink, T>(),
+    return std::make_shared<ParquetFileSink>(sink.writing_, arrow_columns_of<ParquetUse::sink, T>(),
                                              std::make_unique<ParquetRowEncoder<T>>());
   }
 };
@@ -57,7 +57,7 @@ template <std::default_initializable T>
 
 /// A sink of Parquet files, compressed with Snappy unless `.gzip()` or `.zstd()` is asked for.
 [[nodiscard]] inline detail::ParquetSink parquet(std::string path) {
-  return detail::ParquetSink(std::move(path));
+  return detail::ParquetSink(detail::FileDestination{std::move(path)});
 }
 
 // Apache's global namespace `parquet` makes the name ambiguous after `using namespace sluice`, and only a

@@ -6,13 +6,9 @@
 
 #include "sluice/base/bytes.hpp"
 #include "sluice/base/message.hpp"
+#include "sluice/base/utf8.hpp"
 
 namespace sluice::detail {
-
-[[gnu::noinline]] SLUICE_DETAIL_COLD inline void append(std::string& out,
-                                                        std::initializer_list<Phrase> phrases) {
-  for (const Phrase& phrase : phrases) phrase.append_to(out);
-}
 
 /// `1234567` as `1,234,567`.
 SLUICE_DETAIL_COLD inline std::string grouped(Phrase number) {
@@ -65,21 +61,15 @@ SLUICE_DETAIL_COLD inline std::size_t printable_size(Bytes bytes) {
   const auto first = static_cast<unsigned char>(bytes[0]);
   const auto size = static_cast<std::size_t>(std::countl_one(first));
   if (size == 0) return first >= 0x20 && first != 0x7f ? 1 : 0;
-  if (size == 1 || size > 4 || size > bytes.size()) return 0;
-  std::uint32_t code = first & (0x7fU >> size);
-  for (const char next : bytes.substr(1, size - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 5> least{0, 0, 0xa0, 0x800, 0x10000};
-  return code >= least[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
+  if (valid_utf8_prefix(bytes.substr(0, size)) != size) return 0;
+  const bool is_control = first == 0xc2 && static_cast<unsigned char>(bytes[1]) < 0xa0;
+  return is_control ? 0 : size;
 }
 
 enum class Medium : std::uint8_t { line, lines, html, json };
 
 /// Text that stays text in the medium. A byte that cannot be shown is spelled `\xNN`.
 SLUICE_DETAIL_COLD inline std::string escaped(Bytes raw, Medium medium) {
-  constexpr Bytes digits = "0123456789abcdef";
   std::string out;
   while (!raw.empty()) {
     const std::size_t size = printable_size(raw);
@@ -88,7 +78,7 @@ SLUICE_DETAIL_COLD inline std::string escaped(Bytes raw, Medium medium) {
       out += medium == Medium::json ? "\\n" : "\n";
     } else if (size == 0) {
       const char* prefix = medium != Medium::json ? "\\x" : byte < 0x80 ? "\\u00" : "\\\\x";
-      append(out, {prefix, digits.substr(byte >> 4, 1), digits.substr(byte & 15, 1)});
+      append(out, {prefix, hex_text(byte, 2)});
     } else if (medium == Medium::html && Bytes("&<>\"'").find(raw[0]) != Bytes::npos) {
       append(out, {"&#", unsigned{byte}, ";"});
     } else {

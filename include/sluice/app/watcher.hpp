@@ -1,24 +1,19 @@
 #pragma once
 
-#include <fcntl.h>
-
 #include <condition_variable>
 #include <cstdlib>
 #include <thread>
 
 #include "sluice/app/progress.hpp"
 #include "sluice/base/interface.hpp"
+#include "sluice/base/kernel_text.hpp"
 
 namespace sluice::detail {
 
 /// A size from /proc/self/status in bytes, or 0: `VmRSS:` is the resident memory, and `VmHWM:` its peak.
 SLUICE_DETAIL_COLD inline std::uint64_t process_memory(const char* field) {
-  const int fd = ::open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return 0;
-  std::array<char, 4096> status{};
-  const ssize_t size = ::read(fd, status.data(), status.size() - 1);
-  ::close(fd);
-  const char* line = size > 0 ? std::strstr(status.data(), field) : nullptr;
+  const std::string status = kernel_text("/proc/self/status");
+  const char* line = std::strstr(status.c_str(), field);
   return line == nullptr ? 0 : std::strtoull(line + std::strlen(field), nullptr, 10) * kKiB;
 }
 

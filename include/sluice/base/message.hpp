@@ -44,10 +44,15 @@ class Phrase {
   Kind kind_ = Kind::words;
 };
 
+[[gnu::noinline]] SLUICE_DETAIL_COLD inline void append(std::string& out,
+                                                        std::initializer_list<Phrase> phrases) {
+  for (const Phrase& phrase : phrases) phrase.append_to(out);
+}
+
 /// Joins strings and integers. It compiles to far less code than a chain of `+`.
 [[gnu::noinline]] SLUICE_DETAIL_COLD inline std::string text(std::initializer_list<Phrase> phrases) {
   std::string out;
-  for (const Phrase& phrase : phrases) phrase.append_to(out);
+  append(out, phrases);
   return out;
 }
 
@@ -66,6 +71,17 @@ SLUICE_DETAIL_COLD inline std::string size_text(std::uint64_t bytes) {
   return text({tenths / 10, ".", tenths % 10, " ", units[unit]});
 }
 
+inline constexpr std::string_view kLowerHex = "0123456789abcdef";
+inline constexpr std::string_view kUpperHex = "0123456789ABCDEF";
+
+/// The last `width` hexadecimal digits of a number.
+SLUICE_DETAIL_COLD inline std::string hex_text(std::uint64_t number, std::size_t width = 16,
+                                               std::string_view digits = kLowerHex) {
+  std::string out(width, '0');
+  for (std::size_t at = width; at-- > 0; number >>= 4) out[at] = digits[number & 15];
+  return out;
+}
+
 /// A user's text for a message: in quotes, cut short, and with no byte that a terminal would act on.
 SLUICE_DETAIL_COLD inline std::string excerpt(std::string_view raw, std::size_t most = 80) {
   std::string out = "\"";
@@ -74,8 +90,7 @@ SLUICE_DETAIL_COLD inline std::string excerpt(std::string_view raw, std::size_t 
     if (byte >= 0x20 && byte != 0x7f) {
       out += c;
     } else {
-      constexpr std::string_view digits = "0123456789abcdef";
-      out += {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
+      append(out, {"\\x", hex_text(byte, 2)});
     }
   }
   return out + (raw.size() > most ? "...\"" : "\"");

@@ -33,8 +33,8 @@ constexpr auto common_plain_key() {
   } else if constexpr ((std::same_as<A, Date> && std::same_as<B, Timestamp>) ||
                        (std::same_as<A, Timestamp> && std::same_as<B, Date>)) {
     return std::type_identity<Timestamp>();
-  } else if constexpr ((std::floating_point<A> && std::floating_point<B>) || (Duration<A> && Duration<B>) ||
-                       (TimePoint<A> && TimePoint<B>)) {
+  } else if constexpr ((std::floating_point<A> && std::floating_point<B>) ||
+                       (ChronoDuration<A> && ChronoDuration<B>) || (TimePoint<A> && TimePoint<B>)) {
     return std::common_type<A, B>();
   } else {
     refuse<A, B, Refusal::key_types>();

@@ -19,15 +19,14 @@ class BinarySource {
   std::string path_;
 };
 
-class BinarySink : public FileSinkOptions<BinarySink> {
+class BinarySink : public SinkOptions<BinarySink> {
  public:
-  using FileSinkOptions::FileSinkOptions;
+  using SinkOptions::SinkOptions;
 
   template <class T>
   friend std::shared_ptr<const Sink> make_sink(const BinarySink& sink, std::type_identity<T> /*record*/) {
     const BinarySchema schema = SchemaWriter::of<T>();
-    return make_binary_sink(sink.destination_, schema.text,
-                            std::make_unique<BinaryEncoder<T>>(schema.may_nest));
+    return make_binary_sink(sink.writing_, schema.text, std::make_unique<BinaryEncoder<T>>(schema.may_nest));
   }
 };
 
@@ -41,7 +40,7 @@ template <std::default_initializable T>
 
 /// Writes records of any type exactly, in checksummed files that can be read in parallel.
 [[nodiscard]] inline detail::BinarySink binary(std::string path) {
-  return detail::BinarySink(std::move(path));
+  return detail::BinarySink(detail::FileDestination{std::move(path)});
 }
 
 }  // namespace sluice

@@ -10,27 +10,27 @@ struct FileDestination {
   Codec codec = Codec::none;
 };
 
-/// The options of a sink that is not text. Each returns a changed copy.
-template <class Self>
-class FileSinkOptions {
+/// The options that every sink of files has. Each returns a changed copy. `Options` has at least the members
+/// of FileDestination.
+template <class Self, class Options = FileDestination>
+class SinkOptions {
  public:
-  explicit FileSinkOptions(std::string path) : destination_{std::move(path)} {}
+  explicit SinkOptions(Options options) : writing_(std::move(options)) {}
 
-  /// Makes the path itself the file.
-  [[nodiscard]] Self single_file() const { return with(&FileDestination::single_file, true); }
-  [[nodiscard]] Self gzip() const { return with(&FileDestination::codec, Codec::gzip); }
-  [[nodiscard]] Self zstd() const { return with(&FileDestination::codec, Codec::zstd); }
+  [[nodiscard]] Self gzip() const { return set(&Options::codec, Codec::gzip); }
+  [[nodiscard]] Self zstd() const { return set(&Options::codec, Codec::zstd); }
+  /// Makes the path itself the file, not a directory of parts.
+  [[nodiscard]] Self single_file() const { return set(&Options::single_file, true); }
 
  protected:
-  FileDestination destination_;
-
- private:
   template <class Value>
-  Self with(Value FileDestination::* option, Value value) const {
-    Self changed = static_cast<const Self&>(*this);
-    changed.destination_.*option = value;
-    return changed;
+  Self set(Value Options::* option, std::type_identity_t<Value> value) const {
+    Self copy = static_cast<const Self&>(*this);
+    static_cast<SinkOptions&>(copy).writing_.*option = value;
+    return copy;
   }
+
+  Options writing_;
 };
 
 }  // namespace sluice::detail

@@ -25,7 +25,7 @@ class JsonlSource : public ValueOptions<JsonlSource<T, Origin>> {
   }
 };
 
-class JsonlSink : public SinkOptions<JsonlSink> {
+class JsonlSink : public SinkOptions<JsonlSink, WriteOptions> {
  public:
   using SinkOptions::SinkOptions;
 

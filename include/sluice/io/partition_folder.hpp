@@ -27,8 +27,7 @@ SLUICE_DETAIL_COLD inline std::string escape_partition_text(Bytes raw, bool esca
     if (plain && !(escape_first && out.empty())) {
       out += c;
     } else {
-      constexpr Bytes digits = "0123456789ABCDEF";
-      out += {'%', digits[byte >> 4], digits[byte & 15]};
+      append(out, {"%", hex_text(byte, 2, kUpperHex)});
     }
     if (out.size() > most) return text({Bytes(out).substr(0, cut), "@", hex_text(hash_bytes(raw))});
   }

@@ -54,11 +54,4 @@ SLUICE_DETAIL_COLD inline int descriptor_named(Bytes path) {
   return std::from_chars(path.data() + path.find("fd/") + 3, end, fd).ptr == end ? fd : -1;
 }
 
-/// Sixteen digits, for a file name.
-SLUICE_DETAIL_COLD inline std::string hex_text(std::uint64_t number) {
-  std::string digits(16, '0');
-  for (std::size_t at = digits.size(); at-- > 0; number >>= 4) digits[at] = "0123456789abcdef"[number & 15];
-  return digits;
-}
-
 }  // namespace sluice::detail

@@ -60,9 +60,7 @@ class MergeRoot : public Root {
   }
 
   SLUICE_DETAIL_COLD void prepare(Worker& worker) override {
-    const std::span<std::shared_ptr<Run>> runs = pass_[worker.task];
-    std::shared_ptr<Run> merged = merge_runs(runs, context_->store, worker, reading_memory());
-    for (auto& run : runs) run = std::exchange(merged, nullptr);
+    merge_runs(pass_[worker.task], context_->store, worker, reading_memory());
   }
 
   SLUICE_DETAIL_COLD std::size_t plan_tasks() override {

@@ -32,7 +32,7 @@ concept CalendarMonths = std::same_as<typename Duration::period, std::chrono::mo
                          std::same_as<typename Duration::period, std::chrono::years::period>;
 
 template <class Duration>
-concept WholeDays = kIsA<Duration, std::chrono::duration> && std::convertible_to<Duration, std::chrono::days>;
+concept WholeDays = ChronoDuration<Duration> && std::convertible_to<Duration, std::chrono::days>;
 
 template <class Duration>
 concept DateStep = WholeDays<Duration> || CalendarMonths<Duration>;

@@ -24,11 +24,6 @@ inline constexpr char kKeyPresent = 0;
 inline constexpr char kKeyNull = 1;
 
 template <class T>
-concept Duration = kIsA<T, std::chrono::duration>;
-template <class T>
-concept TimePoint = kIsA<T, std::chrono::time_point>;
-
-template <class T>
 using BitsOf =
     std::tuple_element_t<std::bit_width(sizeof(T)) - 1,
                          std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, Uint128>>;
@@ -110,7 +105,7 @@ class KeyWriter {
     } else if constexpr (Optional<T>) {
       out_.put(value ? kKeyPresent : kKeyNull);
       if (value) write(*value);
-    } else if constexpr (Duration<T>) {
+    } else if constexpr (ChronoDuration<T>) {
       write(value.count());
     } else if constexpr (TimePoint<T>) {
       write(value.time_since_epoch());
@@ -208,7 +203,7 @@ class KeyReader {
     } else if constexpr (Optional<T>) {
       if (*at_++ == kKeyNull) return value.reset();
       read(engaged(value));
-    } else if constexpr (Duration<T>) {
+    } else if constexpr (ChronoDuration<T>) {
       value = T(take<typename T::rep>());
     } else if constexpr (TimePoint<T>) {
       value = T(take<typename T::duration>());

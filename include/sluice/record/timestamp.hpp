@@ -12,9 +12,6 @@ constexpr bool in_calendar(std::int64_t microseconds) {
   return microseconds >= kFirstDay * kDayMicroseconds && microseconds < (kLastDay + 1) * kDayMicroseconds;
 }
 
-template <class T>
-concept ChronoDuration = kIsA<T, std::chrono::duration>;
-
 /// Rounded down. Throws Error for a duration that is far longer than the calendar.
 template <ChronoDuration Duration>
 constexpr std::int64_t checked_microseconds(Duration duration) {

@@ -3,6 +3,7 @@
 // What kind of thing a type is, to the code that walks records.
 
 #include <array>
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -32,6 +33,11 @@ template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+template <class T>
+concept ChronoDuration = kIsA<T, std::chrono::duration>;
+template <class T>
+concept TimePoint = kIsA<T, std::chrono::time_point>;
 
 template <class T>
 inline constexpr bool kIsArray = std::is_bounded_array_v<T>;

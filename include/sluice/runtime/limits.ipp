@@ -6,25 +6,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 
+#include "sluice/base/kernel_text.hpp"
 #include "sluice/runtime/limits.hpp"
 #include "sluice/runtime/memory_pool.hpp"
 
 namespace sluice::detail {
 
 inline constexpr std::size_t kLeastMemory = 16 * kMiB;
-
-/// The start of a kernel file, or nothing if there is none.
-SLUICE_DETAIL_COLD inline std::string kernel_text(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "re");
-  if (file == nullptr) return {};
-  std::string content(4 * kKiB, '\0');
-  content.resize(std::fread(content.data(), 1, content.size(), file));
-  static_cast<void>(std::fclose(file));
-  return content;
-}
 
 /// The least memory limit on the process's cgroup and those above it. `marker` finds its line in
 /// /proc/self/cgroup.
@@ -42,11 +32,10 @@ SLUICE_DETAIL_COLD inline std::size_t cgroup_limit(Bytes marker, Bytes mount, By
   }
 }
 
-SLUICE_DETAIL_COLD inline std::size_t default_memory() {
+SLUICE_DETAIL_COLD SLUICE_DETAIL_API std::size_t machine_memory() {
   auto limit = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
   limit = cgroup_limit("0::", "/sys/fs/cgroup", "memory.max", limit);
-  limit = cgroup_limit(":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", limit);
-  return std::max(limit / 2, kLeastMemory);
+  return cgroup_limit(":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", limit);
 }
 
 SLUICE_DETAIL_COLD inline std::size_t usable_cores() {
@@ -65,7 +54,8 @@ SLUICE_DETAIL_COLD inline std::size_t threads_by_descriptors() {
 
 SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, bool may_broadcast) {
   Limits limits;
-  const std::size_t memory = limits.memory = config.memory != 0 ? config.memory : default_memory();
+  const std::size_t memory = limits.memory =
+      config.memory != 0 ? config.memory : std::max(machine_memory() / 2, kLeastMemory);
   if (memory < kLeastMemory) {
     fail({"a memory budget of ", size_text(memory), " is too small to work in; the least is ",
           size_text(kLeastMemory)});

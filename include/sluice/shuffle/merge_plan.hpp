@@ -52,8 +52,9 @@ inline bool has_unusual_records(RunSpan runs) {
                      [](const auto& run) { return run->largest_block > 2 * kUsualRecord; });
 }
 
-SLUICE_DETAIL_HOT inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore& store, Worker& worker,
-                                                         std::size_t memory) {
+/// Leaves the merged run in the first place, and nulls in the rest.
+SLUICE_DETAIL_HOT inline void merge_runs(std::span<std::shared_ptr<Run>> runs, RunStore& store,
+                                         Worker& worker, std::size_t memory) {
   if (has_unusual_records(runs)) worker.wait_for_turn();
   std::uint64_t plain_bytes = 0;
   for (const auto& run : runs) plain_bytes += run->plain_bytes;
@@ -64,7 +65,7 @@ SLUICE_DETAIL_HOT inline std::shared_ptr<Run> merge_runs(RunSpan runs, RunStore&
     writer.add(merger.top());
   auto merged = writer.finish();
   merged->origin = runs.front()->origin;
-  return merged;
+  for (auto& run : runs) run = std::exchange(merged, nullptr);
 }
 
 /// What a cut may not divide.

@@ -117,9 +117,7 @@ class ClusterTask final : public Worker {
     for (std::vector<MergeGroup> pass; !(pass = plan_merge_pass(runs, memory, 1)).empty();
          std::erase(runs, nullptr)) {
       for (const MergeGroup& group : pass) {
-        const std::span<std::shared_ptr<Run>> merging(runs.data() + group.first, runs.data() + group.last);
-        std::shared_ptr<Run> merged = merge_runs(merging, plan_.store, *this, memory);
-        for (auto& each : merging) each = std::exchange(merged, nullptr);
+        merge_runs({runs.data() + group.first, runs.data() + group.last}, plan_.store, *this, memory);
       }
     }
     const std::uint64_t lane = runs[0]->origin.lane;

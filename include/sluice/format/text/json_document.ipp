@@ -110,8 +110,8 @@ SLUICE_DETAIL_API void write_json_string(Bytes text, Buffer& out) {
     if (const std::size_t known = Bytes("\"\\\n\r\t").find(c); known != Bytes::npos) {
       out.put(Bytes("\"\\nrt")[known]);
     } else {
-      out.append(c < 0x10 ? "u000" : "u001");
-      out.put(Bytes("0123456789abcdef")[static_cast<std::size_t>(c & 15)]);
+      out.put('u');
+      out.append(hex_text(static_cast<unsigned char>(c), 4));
     }
     text.remove_prefix(plain + 1);
   }

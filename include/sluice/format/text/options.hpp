@@ -2,6 +2,7 @@
 
 // The chained options that text sources and sinks share. Each returns a changed copy of `Self`.
 
+#include "sluice/format/file_destination.hpp"
 #include "sluice/format/text/spec.hpp"
 
 namespace sluice::detail {
@@ -68,32 +69,11 @@ class ValueOptions : public SourceOptions<Self> {
   }
 };
 
-template <class Self>
-class SinkOptions {
- public:
-  explicit SinkOptions(WriteOptions options) : writing_(std::move(options)) {}
-
-  [[nodiscard]] Self gzip() const { return set(&WriteOptions::codec, Codec::gzip); }
-  [[nodiscard]] Self zstd() const { return set(&WriteOptions::codec, Codec::zstd); }
-  /// Makes the path itself the file, not a directory of parts.
-  [[nodiscard]] Self single_file() const { return set(&WriteOptions::single_file, true); }
-
- protected:
-  template <class Value>
-  Self set(Value WriteOptions::* option, std::type_identity_t<Value> value) const {
-    Self copy = static_cast<const Self&>(*this);
-    static_cast<SinkOptions&>(copy).writing_.*option = value;
-    return copy;
-  }
-
-  WriteOptions writing_;
-};
-
 /// For the sinks that write cells.
 template <class Self>
-class CellSinkOptions : public SinkOptions<Self> {
+class CellSinkOptions : public SinkOptions<Self, WriteOptions> {
  public:
-  using SinkOptions<Self>::SinkOptions;
+  using SinkOptions<Self, WriteOptions>::SinkOptions;
 
   /// Starts each file with a row of column names.
   [[nodiscard]] Self header(bool wanted = true) const { return this->set(&WriteOptions::header, wanted); }

@@ -19,8 +19,7 @@ struct RowVerdict {
 
 SLUICE_DETAIL_COLD inline std::string not_utf8_text(Bytes bytes) {
   const unsigned byte = static_cast<unsigned char>(bytes[valid_utf8_prefix(bytes)]);
-  constexpr Bytes digits = "0123456789ABCDEF";
-  return text({"the text is not UTF-8 (byte 0x", digits.substr(byte >> 4, 1), digits.substr(byte & 15, 1),
+  return text({"the text is not UTF-8 (byte 0x", hex_text(byte, 2, kUpperHex),
                "); name the file's encoding, as in .encoding(\"Latin1\")"});
 }
 
