@@ -89,7 +89,7 @@ class CombineInlet final : public Operator {
 
   SLUICE_DETAIL_HOT void flush_table() {
     RunBuilder& builder = inlet_.builder();
-    table_.for_each([&](Bytes group, const void* state) {
+    table_.drain([&](Bytes group, const void* state) {
       std::size_t part_size = 0;
       if (parted_) {
         group.remove_suffix(sizeof(std::uint32_t));
@@ -100,7 +100,7 @@ class CombineInlet final : public Operator {
       copy_padded(copy_padded(builder.add(group.size(), saved_.size(), group.size(), part_size), group),
                   saved_.view());
     });
-    table_.clear();
+
     saved_.reset(kBatchBytes);
     rows_ = rows_at_walk_ = estimate_ = held_at_walk_ = 0;
   }

@@ -139,6 +139,22 @@ class KeyTable : public Interface {
     }
   }
 
+  /// Visits each key and empties the table. A large table gives back its pages on the way, for the visitor to
+  /// use.
+  template <class Visit>
+  void drain(Visit visit) {
+    constexpr std::size_t piece = 4 * Pages::kHugePage;
+    const char* kept = slots_.data();
+    for_each([&](Bytes key, void* state) {
+      visit(key, state);
+      // States that own memory stay until they are destroyed.
+      if (static_cast<char*>(state) < kept + 2 * piece || type_.destroy != nullptr) return;
+      slots_.discard(static_cast<std::size_t>(kept - slots_.data()), piece);
+      kept += piece;
+    });
+    clear();
+  }
+
   /// Empties it and gives back its memory.
   SLUICE_DETAIL_COLD void clear() {
     if (type_.destroy != nullptr) for_each([&](Bytes /*key*/, void* state) { type_.destroy(state); });

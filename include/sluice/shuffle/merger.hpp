@@ -39,6 +39,7 @@ class Merger {
     }
     leaves_ = std::bit_ceil(cursors_.size());
     losers_.resize(leaves_);
+    heads_.resize(leaves_, kNoBytes.data());
     crown(play(1));
   }
 
@@ -69,6 +70,8 @@ class Merger {
   };
   static constexpr std::uint64_t kLongKey = 0x8000;
   static constexpr std::uint64_t kCursorMask = kLongKey - 1;
+  /// With this many, a run's entry has left the cache by the time that it wins.
+  static constexpr std::size_t kManyRuns = 64;
   static constexpr Rank kExhausted{~std::uint64_t{0}, ~std::uint64_t{0}};
 
   static std::size_t shared_prefix(RunSpan runs, KeyRange range) {
@@ -86,6 +89,7 @@ class Merger {
     const Bytes key = cursors_[cursor].entry().key;
     const std::uint64_t goes_on = key.size() > skip_ + 14 ? kLongKey : 0;
     long_keys_ |= goes_on;
+    heads_[cursor] = key.data();
     return {ordered_word(key, skip_),
             (ordered_word(key, skip_ + 8) & ~(kLongKey | kCursorMask)) | goes_on | cursor};
   }
@@ -115,10 +119,11 @@ class Merger {
     return winner;
   }
 
+  /// Plays the matches from `node` up, while it is `least` or more.
   template <bool LongKey>
-  SLUICE_DETAIL_INLINE Rank climb(std::size_t cursor, Rank rank) {
+  SLUICE_DETAIL_INLINE Rank climb(std::size_t& node, std::size_t least, Rank rank) {
     Rank* losers = losers_.data();
-    for (std::size_t node = (leaves_ + cursor) / 2; node != 0; node /= 2) {
+    for (; node >= least; node /= 2) {
       const Rank other = losers[node];
       const std::uint64_t beaten =
           -static_cast<std::uint64_t>(LongKey ? before(other, rank) : numerically_before(other, rank));
@@ -130,9 +135,22 @@ class Merger {
     return rank;
   }
 
+  template <bool LongKey>
+  SLUICE_DETAIL_INLINE Rank climb_to_root(Rank rank) {
+    std::size_t node = (leaves_ + top_number_) / 2;
+    if (leaves_ >= kManyRuns) {
+      // The winner of an eighth of the runs is due in about eight pops, in time to be fetched.
+      rank = climb<LongKey>(node, 8, rank);
+      const std::size_t next = rank.low & (leaves_ - 1);
+      __builtin_prefetch(cursors_.data() + std::min(next, cursors_.size()));
+      for (std::size_t at = 0; at < 192; at += 64) __builtin_prefetch(heads_[next] + at);
+    }
+    return climb<LongKey>(node, 1, rank);
+  }
+
   SLUICE_DETAIL_HOT void replay() {
     const Rank rank = top_->advance() ? rank_of(top_number_) : kExhausted;
-    crown(long_keys_ != 0 ? climb<true>(top_number_, rank) : climb<false>(top_number_, rank));
+    crown(long_keys_ != 0 ? climb_to_root<true>(rank) : climb_to_root<false>(rank));
   }
 
   SLUICE_DETAIL_INLINE void crown(Rank winner) {
@@ -144,6 +162,8 @@ class Merger {
   std::size_t skip_;
   std::vector<RunCursor> cursors_;
   std::vector<Rank> losers_;
+  /// Where each cursor's entry is, without a look at the cursor.
+  std::vector<const char*> heads_;
   std::size_t leaves_ = 1;
   /// Not zero once the tree has held a key that its rank does not decide.
   std::uint64_t long_keys_ = 0;
