@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "dsl/support.hpp"
+#include "sluice/runtime/trace.hpp"
 
 namespace sluice::test {
 namespace {
@@ -106,6 +107,42 @@ TEST_CASE("building and explaining a pipeline reads no rows") {
   CHECK_THAT(plan,
              ContainsSubstring("join") && ContainsSubstring("sort") && ContainsSubstring("planner_test.cpp"));
   CHECK(tally.seen() == 0);
+}
+
+TEST_CASE("a plan can be explained when its outputs and its rejects exist") {
+  const TempDir dir;
+  const Job job =
+      read(csv<Entry>(dir.write("in", "1,2\nbad\n")).rejects(dir.path("bad"))).write(csv(dir.path("out")));
+  const std::string plan = job.explain();
+  CHECK(job.run().rows_rejected == 1);
+  CHECK(job.explain() == plan);
+}
+
+TEST_CASE("the stage that builds a join's table counts the rows that it takes") {
+  const Workspace work;
+  const auto trace = std::make_shared<detail::Trace>();
+  Config config;
+  config.internals.trace = trace;
+  work.run(work.entries().key(id).join(from(std::vector<Entry>{{1, 1}, {2, 2}, {3, 3}}).key(id)), config);
+  trace->with([](detail::TraceData& data) {
+    const auto table = std::ranges::find_if(
+        data.stages, [](const auto& stage) { return stage.name.find("table") != std::string::npos; });
+    REQUIRE(table != data.stages.end());
+    CHECK(table->rows_in == 3);
+  });
+}
+
+TEST_CASE("an aggregate whose table takes many huge pages folds each key before the shuffle") {
+  constexpr int keys = 600'000;
+  const Workspace work;
+  const auto counts = from(std::views::iota(0, 2 * keys))
+                          .map([](int row) { return Entry{row / 2, row}; })
+                          .key(id)
+                          .aggregate(agg::count());
+  const Report report = work.run(counts, {.threads = 1, .memory = 512 << 20});
+  CHECK(report.rows_shuffled == keys);
+  const auto lines = split_lines(work.output());
+  CHECK(std::ranges::count_if(lines, [](const auto& line) { return line.ends_with(",2"); }) == keys);
 }
 
 TEST_CASE("jobs that run together read a source and run a common step once") {

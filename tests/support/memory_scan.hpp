@@ -21,6 +21,7 @@ class MemoryScan final : detail::Storage, detail::Output {
     const detail::RunContext run{config, limits, *this, stop};
     const auto source = make_source(description);
     const auto scan = source->open(run);
+    if (scan->keeps_rejects()) scan->open_rejects(*this);
     LoneWorker worker(run);
     if (survey_first && scan->needs_survey()) {
       std::vector<std::string> surveys;

@@ -23,6 +23,8 @@ class Scan : public Interface {
   virtual void read(Worker& worker, Operator& next) = 0;
   /// Whether it sets bad rows aside in an output of its own.
   virtual bool keeps_rejects() const { return false; }
+  /// Adds that output. A run that only explains its plan does not call this.
+  virtual void open_rejects(Storage& /*storage*/) {}
   /// Once, after the last task.
   virtual void finish() {}
 

@@ -132,11 +132,10 @@ class ParquetScan final : public RangeScan {
  public:
   ParquetScan(const ParquetSourceSpec& spec, const RunContext& run)
       : RangeScan(spec.options.path, run, 32 * kMiB, [](const InputFile& file) { return file.is_stream; }),
-        spec_(spec) {
-    if (!spec.options.rejects.empty()) rejects_.emplace(spec.options, run.storage);
-  }
+        spec_(spec) {}
 
-  bool keeps_rejects() const override { return rejects_.has_value(); }
+  bool keeps_rejects() const override { return !spec_.options.rejects.empty(); }
+  void open_rejects(Storage& storage) override { rejects_.emplace(spec_.options, storage); }
 
   void read(Worker& worker, Operator& next) override {
     const std::unique_ptr<ParquetBinder> binder = spec_.make_binder(spec_.options.rules, worker, next);

@@ -16,7 +16,6 @@ class TextScan final : public Scan {
       has_pipe_ |= file.is_stream;
     }
     plan_tasks(split_bytes(run));
-    if (!options_.rejects.empty()) rejects_.emplace(options_, run.storage);
   }
 
   std::size_t tasks() const override { return tasks_.size(); }
@@ -24,7 +23,8 @@ class TextScan final : public Scan {
     return has_pipe_ ? std::nullopt : std::optional(bytes_);
   }
 
-  bool keeps_rejects() const override { return rejects_.has_value(); }
+  bool keeps_rejects() const override { return !options_.rejects.empty(); }
+  void open_rejects(Storage& storage) override { rejects_.emplace(options_, storage); }
 
   void read(Worker& worker, Operator& next) override {
     std::unique_ptr<ReadSpace> space = take_space();
@@ -50,7 +50,7 @@ class TextScan final : public Scan {
 
   std::uint64_t most_rejects() const override { return options_.max_rejects; }
   bool needs_survey() const override {
-    return has_split_file_ && (is_delimited(options_.format) || options_.with_origin || rejects_);
+    return has_split_file_ && (is_delimited(options_.format) || options_.with_origin || keeps_rejects());
   }
 
   SLUICE_DETAIL_COLD std::string survey(Worker& worker) override {

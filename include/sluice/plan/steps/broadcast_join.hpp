@@ -47,6 +47,10 @@ class TableRoot final : public MergeRoot {
     if (!lease) return;
     table_->emplace(runs, tasks, std::move(*lease), context.run);
     take_runs(*spec_.inputs[0], false);
+    // Its rows go to the table, past the taps that count those of other stages.
+    context.trace.with([&](TraceData& data) {
+      for (const auto& run : runs) data.stages[context.stage.index].rows_in += run->entries;
+    });
   }
 
  private:

@@ -49,7 +49,10 @@ class SourceNode final : public Node {
   SLUICE_DETAIL_COLD Flow lower(Planner& planner, Use& /*use*/) const override {
     auto root = std::make_unique<ScanRoot>(source_, planner.plan.run);
     const std::optional<std::uint64_t> bytes = root->scan().bytes();
-    planner.plan.has_rejects |= root->scan().keeps_rejects();
+    if (root->scan().keeps_rejects()) {
+      planner.plan.has_rejects = true;
+      if (!planner.explaining) root->scan().open_rejects(planner.plan.run.storage);
+    }
     Flow flow = planner.start({label}, std::move(root), {});
     flow.lanes[0].stage->reads_input = true;
     flow.input_bytes = bytes;
