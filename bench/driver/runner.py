@@ -45,6 +45,10 @@ class Outcome:
         return statistics.median(sample.seconds for sample in self.samples)
 
     @property
+    def cpu_seconds(self) -> float:
+        return statistics.median(sample.cpu_seconds for sample in self.samples)
+
+    @property
     def peak_mib(self) -> float:
         return max(sample.peak_mib for sample in self.samples)
 

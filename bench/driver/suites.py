@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engines import DuckDB, Engine
+from measure import Sample
 from report import Bar, Section, peak_cell, seconds_cell
 from runner import ALLOWANCE_MIB, Outcome, Runner, Trial, memory_label
 from workloads import CLIFFS, JOBS, JOIN_SORT, LINE_SORT, Workload
@@ -77,21 +78,30 @@ def cliffs(bench: Bench) -> Section:
     return race(bench, "Awkward inputs", CLIFFS, [peer for peer in bench.peers if isinstance(peer, DuckDB)])
 
 
+def serial_fraction(sample: Sample, count: int) -> float:
+    """The share of the work that ran alone, if all but one of `count` cores were idle whenever any was."""
+    return (count * sample.seconds - sample.cpu_seconds) / (count - 1) / sample.cpu_seconds
+
+
 def threads(bench: Bench) -> Section:
-    """One thread against several, and the serial fraction that this implies."""
+    """One thread against several, and the serial fraction."""
     count = max(bench.threads, 2)
-    section = Section("Threads", ["Job", "Memory", "1 thread", f"{count} threads", "Speed-up", "Serial fraction"])
+    columns = ["Job", "Memory", "1 thread", f"{count} threads", "Speed-up", "Processor time", "Serial fraction"]
+    section = Section("Threads", columns)
     for workload in bench.chosen(JOBS):
         for memory in bench.memories:
             one, many = bench.compare(section, [replace(bench.ours(workload, memory), threads=n) for n in (1, count)])
-            figures = ["-", "-"]
+            figures = ["-", "-", "-"]
             if not one.error and not many.error:
-                speedup = one.seconds / many.seconds
-                figures = [f"{speedup:.2f}", f"{(count / speedup - 1) / (count - 1):.1%}"]
+                figures = [
+                    f"{one.seconds / many.seconds:.2f}",
+                    f"{many.cpu_seconds / one.cpu_seconds - 1:+.0%}",
+                    f"{statistics.median(serial_fraction(sample, count) for sample in many.samples):.1%}",
+                ]
             section.rows.append([workload.name, memory_label(memory), seconds_cell(one), seconds_cell(many), *figures])
     section.notes.append(
-        "The serial fraction is Karp and Flatt's: Amdahl's law solved for the measured speed-up. It counts "
-        "contention for memory and in the kernel too, and noise can make it negative."
+        "Processor time is what the threads spend together, against one alone. The serial fraction is measured "
+        "within a run, from the time that cores were idle, so waits for locks, the disk and the host count too."
     )
     return section
 
@@ -100,13 +110,15 @@ def tenfold(bench: Bench) -> Section:
     """Ten times the input in the same memory."""
     section = Section(
         f"Ten times the input, in {TIGHT_MIB} MiB",
-        ["Job", f"Scale {bench.scale:g}", f"Scale {bench.scale * 10:g}", "Ratio", "Peak RSS at the larger"],
+        ["Job", f"Scale {bench.scale:g}", f"Scale {bench.scale * 10:g}", "Ratio", "Processor time", "Peak RSS"],
     )
     for workload in bench.chosen([job for job in JOBS if job.query in (JOIN_SORT, LINE_SORT)]):
         trial = bench.ours(workload, TIGHT_MIB)
         small, large = bench.compare(section, [trial, replace(trial, scale=bench.scale * 10)])
-        ratio = "-" if small.error or large.error else f"{large.seconds / small.seconds:.1f}"
-        section.rows.append([workload.name, seconds_cell(small), seconds_cell(large), ratio, peak_cell(large)])
+        ratios = ["-", "-"]
+        if not small.error and not large.error:
+            ratios = [f"{large.seconds / small.seconds:.1f}", f"{large.cpu_seconds / small.cpu_seconds:.1f}"]
+        section.rows.append([workload.name, seconds_cell(small), seconds_cell(large), *ratios, peak_cell(large)])
     return section
 
 
