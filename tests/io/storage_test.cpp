@@ -201,6 +201,7 @@ TEST_CASE_METHOD(Local, "What must not be replaced is refused at the start") {
   const Tree before = tree_of(dir.path());
   CHECK_THROWS_WITH(folder(*storage(), "out"), ContainsSubstring("--overwrite"));
   CHECK_THROWS_WITH(file(*storage(), "plain"), ContainsSubstring("--overwrite"));
+  CHECK_THROWS_WITH(folder(*storage(), "photos"), ContainsSubstring("choose another path"));
   CHECK_THROWS_WITH(folder(*storage(true), "photos"), ContainsSubstring("not a job's output"));
   CHECK_THROWS_WITH(folder(*storage(true), "out/.."), ContainsSubstring("not a job's output"));
   CHECK_THROWS_WITH(folder(*storage(true), "annotated"), ContainsSubstring("notes.txt"));

@@ -188,7 +188,7 @@ class JobsTest(ClusterCase):
     def test_an_output_is_replaced_only_on_request_and_on_success(self) -> None:
         self.there.mkdir()
         (self.there / "part-r-00099").write_bytes(b"old\n")
-        self.assert_fails(self.troubled("none", "--overwrite"), "it is not a job's output")
+        self.assert_fails(self.troubled("none", "--overwrite"), "is not a job's output")
         (self.there / "_SUCCESS").touch()
         self.assert_fails(self.troubled("none"), "already exists")
         self.assert_fails(self.troubled("throw", "--overwrite"), "jobs: no use for item 12345\n")

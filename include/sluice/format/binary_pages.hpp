@@ -36,6 +36,11 @@ class BinaryPageReader {
   /// Where the next page starts.
   std::uint64_t offset() const { return offset_; }
 
+  /// Says that the job has no more use for this range of the file.
+  void done_with(std::uint64_t begin, std::uint64_t end) {
+    if (random_) random_->done_with(begin, std::min(end, file_.size));
+  }
+
   /// False at the end of a stream, which may be several whole files one after another.
   SLUICE_DETAIL_COLD bool read_header(Bytes schema) {
     if (offset_ != 0 && !stream_) return false;

@@ -124,6 +124,7 @@ class BinaryScan final : public RangeScan {
       pages.skip_to(from);
       BinaryRecordReader(pages, decoder, worker).read_until(to);
     }
+    pages.done_with(from, to);
     worker.totals.bytes_read += file.is_stream ? pages.offset() : std::min(to, file.size) - from;
   }
 

@@ -12,6 +12,7 @@
 
 #include "sluice/base/hash.hpp"
 #include "sluice/io/file_system.hpp"
+#include "sluice/io/page_cache.hpp"
 #include "sluice/io/path.hpp"
 
 namespace sluice::detail {
@@ -101,6 +102,16 @@ class Descriptor {
     }
   }
 
+  // These two are hints, so a failure means nothing.
+
+  void start_writing(std::uint64_t offset, std::uint64_t size) const {
+    system_->start_writing(fd_, static_cast<off_t>(offset), static_cast<off_t>(size));
+  }
+
+  void advise(std::uint64_t offset, std::uint64_t size, int advice) const {
+    system_->advise(fd_, static_cast<off_t>(offset), static_cast<off_t>(size), advice);
+  }
+
   SLUICE_DETAIL_COLD void sync() const {
     const int cause = cause_of([&] { return system_->sync(fd_); });
     if (!is_unsupported(cause)) check_io(cause, "sync", label_);
@@ -119,13 +130,31 @@ class Descriptor {
   bool owned_ = false;
 };
 
+/// Keeps the disk at work on a file that grows, from one thread at a time.
+class WriteBehind {
+ public:
+  /// The file is written up to `end`.
+  void keep_up(const Descriptor& file, std::uint64_t end) {
+    // Only whole pages, of the largest kind, so that none is written twice.
+    end -= end % (2 * kMiB);
+    if (end < started_ + 8 * kMiB) return;
+    file.start_writing(started_, end - started_);
+    started_ = end;
+  }
+
+ private:
+  std::uint64_t started_ = 0;
+};
+
 /// Operations on paths. Those that return an int return errno, or 0.
 class Disk {
  public:
   using Path = const std::string&;
 
-  explicit Disk(std::shared_ptr<FileSystem> system) : system_(std::move(system)) {}
+  explicit Disk(std::shared_ptr<FileSystem> system, std::uint64_t machine_memory = 0)
+      : system_(std::move(system)), cache_(new PageCache(machine_memory)) {}
   const std::shared_ptr<FileSystem>& system() const { return system_; }
+  const std::shared_ptr<PageCache>& cache() const { return cache_; }
 
   SLUICE_DETAIL_COLD int status(Path path, FileStatus& out, int flags = 0) const {
     return cause_of([&] { return system_->status(path.c_str(), out, flags); });
@@ -221,6 +250,7 @@ class Disk {
   }
 
   std::shared_ptr<FileSystem> system_;
+  std::shared_ptr<PageCache> cache_;
 };
 
 }  // namespace sluice::detail

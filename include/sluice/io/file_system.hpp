@@ -35,6 +35,14 @@ class FileSystem : public Interface {
                            : ::pwrite(fd, bytes.data(), bytes.size(), offset);
   }
   virtual int sync(int fd) { return ::fsync(fd); }
+  /// Starts to write a range out, without waiting for it.
+  virtual int start_writing(int fd, off_t offset, off_t size) {
+    return ::sync_file_range(fd, offset, size, SYNC_FILE_RANGE_WRITE);
+  }
+  /// posix_fadvise, which returns errno, or 0.
+  virtual int advise(int fd, off_t offset, off_t size, int advice) {
+    return ::posix_fadvise(fd, offset, size, advice);
+  }
   /// Takes an exclusive lock without waiting.
   virtual int lock(int fd) { return ::flock(fd, LOCK_EX | LOCK_NB); }
 

@@ -13,7 +13,8 @@ class LocalStorage final : public Storage {
  public:
   SLUICE_DETAIL_COLD LocalStorage(const LocalStorageOptions& options, const StopFlag& stop)
       : options_(options),
-        disk_(options.file_system ? options.file_system : std::make_shared<FileSystem>()),
+        disk_(options.file_system ? options.file_system : std::make_shared<FileSystem>(),
+              options.machine_memory),
         stop_(stop) {
     if (!options_.temp_dir.empty()) return;
     const char* named = std::getenv("TMPDIR");
@@ -25,7 +26,9 @@ class LocalStorage final : public Storage {
   }
 
   SLUICE_DETAIL_COLD std::vector<InputFile> list(const std::string& path) override {
-    return Listing(disk_, stop_).files_of(checked(path));
+    std::vector<InputFile> files = Listing(disk_, stop_).files_of(checked(path));
+    for (const InputFile& file : files) disk_.cache()->count_input(file.size);
+    return files;
   }
   SLUICE_DETAIL_COLD std::unique_ptr<RandomAccessFile> open(const InputFile& file) override {
     if (file.is_stream) fail({"cannot read ", file.path, ": this format needs a file, not a pipe"});
@@ -33,7 +36,7 @@ class LocalStorage final : public Storage {
   }
   SLUICE_DETAIL_COLD std::unique_ptr<ByteSource> open_stream(const InputFile& file) override {
     if (file.is_stream) return std::unique_ptr<ByteSource>(new PipeSource(disk_, file.path, stop_));
-    return std::unique_ptr<ByteSource>(new LocalInputStream(disk_, file));
+    return std::unique_ptr<ByteSource>(new FileStream(open(file), file.size));
   }
   SLUICE_DETAIL_COLD std::unique_ptr<ScratchFile> create_scratch() override {
     return std::unique_ptr<ScratchFile>(new LocalScratch(disk_, options_.temp_dir));

@@ -44,7 +44,7 @@ class StagedFile final : public ByteSink {
   /// Sets `whole` once the file is closed.
   SLUICE_DETAIL_COLD StagedFile(const Disk& disk, const std::string& path, const std::string& label,
                                 bool durable, bool& whole)
-      : path_(path), file_(disk.system(), label), durable_(durable), whole_(whole) {
+      : path_(path), file_(disk.system(), label), cache_(*disk.cache()), durable_(durable), whole_(whole) {
     file_.open(path, O_WRONLY | O_CREAT | O_EXCL);
     put_down();
   }
@@ -53,11 +53,10 @@ class StagedFile final : public ByteSink {
     pick_up();
     file_.write_at(size_, bytes);
     size_ += bytes.size();
+    cache_.count_written(bytes.size());
+
     // The disk works while the job does, and the final sync is short enough not to delay a stop.
-    if (durable_ && size_ - flushed_ >= 8 * kMiB) {
-      ::sync_file_range(file_.fd(), static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
-      flushed_ = size_;
-    }
+    if (durable_ || cache_.is_crowded()) write_behind_.keep_up(file_, size_);
     put_down();
   }
   SLUICE_DETAIL_COLD void close() override {
@@ -78,8 +77,9 @@ class StagedFile final : public ByteSink {
   std::string path_;
   OpenOutputSlot slot_;
   Descriptor file_;
+  PageCache& cache_;
   std::uint64_t size_ = 0;
-  std::uint64_t flushed_ = 0;
+  WriteBehind write_behind_;
   bool durable_;
   bool& whole_;
 };
@@ -239,9 +239,11 @@ class StagedOutput final : public Output {
       fail({"the output ", path,
             " already exists, and is not a folder; choose another path, or write with .single_file()"});
     }
+    // Before the advice to overwrite, which would be refused for a folder of other files.
+    if (!spec_.single_file && !check_old_folder(old)) return false;
     if (!overwrite_)
       fail({"the output ", path, " already exists; to replace it, use --overwrite (Config::overwrite)"});
-    return spec_.single_file || check_old_folder(old);
+    return true;
   }
 
   /// Returns false if the folder has gone meanwhile.
@@ -261,11 +263,13 @@ class StagedOutput final : public Output {
       // Another run may have replaced the folder, and be removing it, while it was listed.
       if (!disk_.find(staging_.target(), status)) return false;
       if (!is_same_file(status, old)) return check_target(status);
-      fail({"refusing to overwrite ", path, ": it is not a job's output, as it has no ", kSuccessName});
+      fail({path, " already exists, and is not a job's output: it has no ", kSuccessName,
+            "; choose another path"});
     }
     for (const std::string& name : names) {
       if (!is_hidden_name(name) && !is_part_name(name) && !is_partition_name(name)) {
-        fail({"refusing to overwrite ", path, ": it holds ", excerpt(name), ", which is not a job's output"});
+        fail({path, " already exists, and holds ", excerpt(name),
+              ", which is not a job's output; choose another path"});
       }
     }
     return true;

@@ -3,10 +3,12 @@
 // All that a run reads and writes goes through these interfaces. One implementation is the local disk; a
 // cluster's is its distributed file system. Every failure is an Error that names the path and the cause.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sluice/base/stop_flag.hpp"
@@ -28,6 +30,31 @@ class RandomAccessFile : public Interface {
  public:
   /// Reads exactly `size` bytes, from any thread. A file that ends sooner has shrunk, which is an error.
   virtual void read_at(std::uint64_t offset, char* to, std::size_t size) = 0;
+  /// Says that the range [begin, end) is soon to be read.
+  virtual void will_read(std::uint64_t /*begin*/, std::uint64_t /*end*/) {}
+  /// Says that the range [begin, end) is unlikely to be read again.
+  virtual void done_with(std::uint64_t /*begin*/, std::uint64_t /*end*/) {}
+};
+
+/// A file from its start to the size that it was listed with.
+class FileStream final : public ByteSource {
+ public:
+  FileStream(std::unique_ptr<RandomAccessFile> file, std::uint64_t size)
+      : file_(std::move(file)), size_(size) {}
+
+  std::size_t read(char* to, std::size_t size) override {
+    const std::size_t count = std::min<std::uint64_t>(size, size_ - offset_);
+    file_->read_at(offset_, to, count);
+    offset_ += count;
+    if (offset_ >= done_ + 8 * kMiB) file_->done_with(std::exchange(done_, offset_), offset_);
+    return count;
+  }
+
+ private:
+  std::unique_ptr<RandomAccessFile> file_;
+  std::uint64_t size_;
+  std::uint64_t offset_ = 0;
+  std::uint64_t done_ = 0;
 };
 
 /// Space for spills. It has no name, so it cannot outlive the process.
@@ -95,6 +122,8 @@ struct LocalStorageOptions {
   bool sync = false;
   /// Null for the real one.
   std::shared_ptr<FileSystem> file_system;
+  /// The most that the kernel could cache; 0 to leave its cache alone.
+  std::uint64_t machine_memory = 0;
 };
 
 /// `stop` ends a wait on a pipe, and must outlive the storage.

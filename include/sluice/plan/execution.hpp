@@ -24,8 +24,9 @@ class Execution {
       : config_(ProgramScope::complete(config)),
         trace_(config.internals.trace ? config.internals.trace : std::make_shared<Trace>()),
         relay_(config_.stop, RaiseStop{stop_}),
-        storage_(make_local_storage(
-            {config_.temp_dir, config_.overwrite, config_.sync, config_.internals.file_system}, stop_)),
+        storage_(make_local_storage({config_.temp_dir, config_.overwrite, config_.sync,
+                                     config_.internals.file_system, machine_memory()},
+                                    stop_)),
         context_{config_, limits_, cluster != nullptr ? *cluster : *storage_, stop_} {
     if (cluster == nullptr && is_building_for_cluster()) {
       fail(

@@ -7,7 +7,7 @@
 namespace sluice::detail {
 
 /// Reads the entries of one run that lie in a range.
-class RunCursor {
+class alignas(64) RunCursor {
  public:
   /// `number` is the run's place among those that the cuts refer to. A run on disk is read through the
   /// padded `window`, which has room for its largest block.
@@ -26,6 +26,7 @@ class RunCursor {
       unchecked_until_ = marks == 0 ? 0 : run.marks[marks - 1].offset;
       if (marks < run.marks.size()) stop_offset_ = run.marks[marks].offset;
     }
+    if (run.file) ask_ahead(next_block_);
   }
 
   /// Padded, and valid until the next `advance`.
@@ -90,6 +91,7 @@ class RunCursor {
     if (!holds_block(offset)) {
       window_start_ = offset;
       window_end_ = std::min<std::uint64_t>(offset + window_.size(), stop_offset_);
+      ask_ahead(window_end_);
       run_->file->file().read_at(run_->file_offset + offset, window_.data(), window_end_ - offset);
       if (!holds_block(offset)) fail_damaged();
     }
@@ -97,6 +99,15 @@ class RunCursor {
     const Bytes payload(block + kBlockHeader, load<std::uint32_t>(block));
     if (load<std::uint32_t>(block + 4) != block_checksum(payload)) fail_damaged();
     return block;
+  }
+
+  /// A window is too small a read for a disk, and a merge would wait for each in turn.
+  void ask_ahead(std::uint64_t offset) {
+    const std::uint64_t stride = 8 * window_.size();
+    if (offset + stride / 2 < asked_until_) return;
+    const std::uint64_t begin = std::max(offset, asked_until_);
+    asked_until_ = std::min(begin + stride, stop_offset_);
+    run_->file->file().will_read(run_->file_offset + begin, run_->file_offset + asked_until_);
   }
 
   bool holds_block(std::uint64_t offset) const {
@@ -124,6 +135,7 @@ class RunCursor {
   std::span<char> window_;
   std::uint64_t window_start_ = 0;
   std::uint64_t window_end_ = 0;
+  std::uint64_t asked_until_ = 0;
 };
 
 }  // namespace sluice::detail

@@ -51,10 +51,10 @@ class SpillFile {
   }
 
   /// Discards a range at once, unless that has proved slow, as it is where the kernel first writes the range
-  /// out.
+  /// out. Then the range only leaves the kernel's cache.
   SLUICE_DETAIL_COLD void discard_if_cheap(std::uint64_t offset, std::uint64_t bytes) {
     using std::chrono::steady_clock;
-    if (spare_nanoseconds_ < 0) return;
+    if (spare_nanoseconds_ < 0) return file_->done_with(offset, offset + bytes);
     const auto start = steady_clock::now();
     file_->discard(offset, bytes);
     spare_nanoseconds_ +=

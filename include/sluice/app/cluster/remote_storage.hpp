@@ -38,7 +38,7 @@ class RemoteStorage final : public Storage {
   }
   SLUICE_DETAIL_COLD std::unique_ptr<ByteSource> open_stream(const InputFile& file) override {
     if (is_side_file(file.path)) return local_->open_stream(file);
-    return std::unique_ptr<ByteSource>(new InputStream(link_, file));
+    return std::unique_ptr<ByteSource>(new FileStream(open(file), file.size));
   }
   std::unique_ptr<ScratchFile> create_scratch() override { return local_->create_scratch(); }
 
@@ -77,18 +77,6 @@ class RemoteStorage final : public Storage {
     }
     Link& link;
     std::string path;
-  };
-
-  struct InputStream final : ByteSource {
-    InputStream(Link& link, const InputFile& file) : input(link, file), end(file.size) {}
-    std::size_t read(char* to, std::size_t size) override {
-      const std::size_t count = std::min<std::uint64_t>(size, end - offset);
-      input.read_at(std::exchange(offset, offset + count), to, count);
-      return count;
-    }
-    Input input;
-    std::uint64_t end;
-    std::uint64_t offset = 0;
   };
 
   /// With a handle of 0, its bytes are thrown away.

@@ -99,6 +99,7 @@ class PieceReader {
       read_rows();
     }
     count_bytes(piece_.end);
+    window_.done_with(piece_.begin, piece_.end);
   }
 
  private:

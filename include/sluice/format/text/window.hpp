@@ -78,6 +78,11 @@ class TextWindow {
     last_byte_ = '\n';
   }
 
+  /// Says that the job has no more use for this range of the file.
+  void done_with(std::uint64_t begin, std::uint64_t end) {
+    if (file_) file_->done_with(begin, std::min(end, file_size_));
+  }
+
   /// Reads some more, but little past the offset `goal`. Returns false at the end of the file.
   bool extend(std::uint64_t goal = kEndOfFile) {
     const std::uint64_t read_to = buffer_offset_ + buffer_.size();

@@ -163,21 +163,22 @@ final class StagedOutput {
       throw new JobFailure("the output " + label + " already exists, and is not a folder; choose another path, "
           + "or write with .single_file()");
     }
-    if (!overwrite) throw new JobFailure("the output " + label + " already exists; to replace it, use --overwrite");
     if (!singleFile) checkOldFolder();
+    if (!overwrite) throw new JobFailure("the output " + label + " already exists; to replace it, use --overwrite");
     return true;
   }
 
   private void checkOldFolder() throws IOException {
     FileStatus[] entries = fileSystem.listStatus(target);
     if (entries.length != 0 && Listing.find(fileSystem, new Path(target, Listing.SUCCESS)) == null) {
-      throw new JobFailure("refusing to overwrite " + label + ": it is not a job's output, as it has no _SUCCESS");
+      throw new JobFailure(
+          label + " already exists, and is not a job's output: it has no _SUCCESS; choose another path");
     }
     for (FileStatus entry : entries) {
       String name = entry.getPath().getName();
       if (!Listing.isHidden(name) && !name.startsWith("part-") && !name.contains("=")) {
         throw new JobFailure(
-            "refusing to overwrite " + label + ": it holds \"" + name + "\", which is not a job's output");
+            label + " already exists, and holds \"" + name + "\", which is not a job's output; choose another path");
       }
     }
   }
