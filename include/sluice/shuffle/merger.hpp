@@ -39,7 +39,7 @@ class Merger {
     }
     leaves_ = std::bit_ceil(cursors_.size());
     losers_.resize(leaves_);
-    heads_.resize(leaves_, kNoBytes.data());
+    heads_.resize(leaves_, "");
     crown(play(1));
   }
 
