@@ -1,6 +1,7 @@
 // The untyped loops: sorting, merging, checksums and the three hash tables.
 
 #include "fixture.hpp"
+#include "sluice/plan/state_merger.hpp"
 #include "sluice/shuffle/best_filter.hpp"
 #include "sluice/shuffle/broadcast_table.hpp"
 #include "sluice/shuffle/run_builder.hpp"
@@ -85,6 +86,34 @@ void find_groups(benchmark::State& state) {
   });
 }
 
+// Two workers' tables, which have the same keys.
+void merge_tables(benchmark::State& state) {
+  const std::vector<Cells> keys = keys_by(ename);
+  const LoneRun run;
+  const Aggregation<Emp, true, std::index_sequence<0>, decltype(agg::count())> counting({agg::count()});
+  const auto filled_table = [&] {
+    auto table = std::make_unique<KeyTable>(counting.state_type(), run.limits.worker_bytes, run.context);
+    Lookup found;
+    for (const Cells& batch : keys) {
+      if (!table->has_room()) table->grow();
+      table->find_or_add(batch, found);
+      counting.create(found.states.data(), {found.fresh.data(), found.fresh_count});
+    }
+    return table;
+  };
+  const auto pass = [&] {
+    TablePool pool;
+    state.PauseTiming();
+    pool.add(filled_table());
+    pool.add(filled_table());
+    state.ResumeTiming();
+    StateMerger(counting, run.limits.worker_bytes, run.stop).empty(pool, [](Bytes key, const void*) {
+      benchmark::DoNotOptimize(key);
+    });
+  };
+  measure(state, pass, 0, 2 * Staff::kRows);
+}
+
 void probe_join_table(benchmark::State& state) {
   const std::vector<Cells> keys = keys_by(empno);
   Sorting sorting(keys_by(empno));
@@ -120,6 +149,7 @@ BENCHMARK(sort_by_string);
 BENCHMARK(merge)->Arg(8)->Arg(256);
 BENCHMARK(checksum_block);
 BENCHMARK(find_groups);
+BENCHMARK(merge_tables);
 BENCHMARK(probe_join_table);
 BENCHMARK(keep_best_three);
 

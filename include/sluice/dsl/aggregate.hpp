@@ -61,6 +61,13 @@ class Aggregation<T, Keyed, std::index_sequence<Index...>, Descriptions...> fina
     }
   }
 
+  void absorb([[maybe_unused]] void* state, [[maybe_unused]] const void* other) const override {
+    if constexpr (kIsPlainState<State>) {
+      State copy(*static_cast<const State*>(other));
+      merge(*static_cast<State*>(state), copy);
+    }
+  }
+
   void save(const void* state, Buffer& out) const override {
     save_record(*static_cast<const State*>(state), out);
   }

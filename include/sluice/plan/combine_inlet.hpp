@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sluice/plan/inlet.hpp"
+#include "sluice/plan/state_merger.hpp"
 
 namespace sluice::detail {
 
@@ -10,16 +11,19 @@ class CombineInlet final : public Operator {
  public:
   static constexpr std::size_t kAppetite = 5;
 
-  SLUICE_DETAIL_COLD CombineInlet(InletState& state, const Combiner& combiner, Worker& worker,
-                                  std::uint64_t lane)
+  /// All workers of the lane share the pool.
+  SLUICE_DETAIL_COLD CombineInlet(InletState& state, const Combiner& combiner, TablePool& pool,
+                                  Worker& worker, std::uint64_t lane)
       : combiner_(combiner),
+        pool_(pool),
+        stop_(worker.run.stop),
         parted_(state.spec.part_in_key),
         states_own_memory_(combiner.state_type().destroy != nullptr),
         memory_((kAppetite - 1) * worker.allowance),
         keys_(state.spec.key),
         inlet_(state, worker, lane),
-        table_(combiner.state_type(), states_own_memory_ ? memory_ / 2 : memory_, worker.run),
-        slice_rows_(states_own_memory_ ? 1 : table_.batch_rows()) {}
+        table_(new KeyTable(combiner.state_type(), states_own_memory_ ? memory_ / 2 : memory_, worker.run)),
+        slice_rows_(states_own_memory_ ? 1 : table_->batch_rows()) {}
 
   void push(const Batch& batch) override {
     for (std::size_t first = 0; first < batch.size;) {
@@ -30,23 +34,35 @@ class CombineInlet final : public Operator {
   }
 
   void finish() override {
-    flush_table();
+    // Merged states that own memory could outgrow a record.
+    if (states_own_memory_) {
+      flush_table();
+    } else {
+      pool_.add(std::move(table_));
+      // This much was kept free for the table to grow.
+      StateMerger(combiner_, memory_ / 8, stop_).empty(pool_, Shuffler{*this});
+    }
     inlet_.finish();
   }
 
  private:
+  struct Shuffler {
+    CombineInlet& self;
+    void operator()(Bytes group, const void* state) const { self.shuffle_state(group, state); }
+  };
+
   void fold(const Batch& batch) {
     const Cells& keys = keys_.encode(batch);
-    if (rows_to_bypass_ == 0 && !table_.has_room()) make_room();
+    if (rows_to_bypass_ == 0 && !table_->has_room()) make_room();
     if (rows_to_bypass_ != 0) {
       rows_to_bypass_ -= std::min<std::uint64_t>(rows_to_bypass_, batch.size);
       return inlet_.add(batch, keys);
     }
-    table_.find_or_add(parted_ ? keys_with_parts(batch, keys, groups_) : keys, found_);
+    table_->find_or_add(parted_ ? keys_with_parts(batch, keys, groups_) : keys, found_);
     try {
       combiner_.create(found_.states.data(), {found_.fresh.data(), found_.fresh_count});
     } catch (...) {
-      table_.abandon_states();
+      table_->abandon_states();
       throw;
     }
     if (states_own_memory_ && rows_ == 0) fresh_bytes_ = combiner_.heap_bytes_of(found_.states[0]);
@@ -57,21 +73,21 @@ class CombineInlet final : public Operator {
 
   /// Among n rows drawn from k keys, about n * n / 2k repeat an earlier one, so long as those are few.
   std::size_t estimate_keys() const {
-    const std::uint64_t repeats = rows_ - table_.size();
-    return 2 * repeats > table_.size() ? table_.size() : rows_ * rows_ / (2 * repeats + 1);
+    const std::uint64_t repeats = rows_ - table_->size();
+    return 2 * repeats > table_->size() ? table_->size() : rows_ * rows_ / (2 * repeats + 1);
   }
 
   SLUICE_DETAIL_COLD void make_room() {
     constexpr std::size_t fair_sample = 50'000;
     const std::size_t keys = estimate_keys();
-    const bool is_fair = table_.size() > fair_sample;
+    const bool is_fair = table_->size() > fair_sample;
     // Even a full table would miss most rows.
-    const bool hopeless = keys > 2 * table_.max_size();
-    if (!(hopeless && is_fair) && table_.grow(is_fair ? keys : 0)) return;
+    const bool hopeless = keys > 2 * table_->max_size();
+    if (!(hopeless && is_fair) && table_->grow(is_fair ? keys : 0)) return;
     // The data may change, so the table gets another try.
     if (hopeless) rows_to_bypass_ = 32 * rows_;
     flush_table();
-    table_.grow();
+    table_->grow();
   }
 
   /// Measuring the states takes a walk over all of them, so between walks their growth is estimated.
@@ -79,39 +95,41 @@ class CombineInlet final : public Operator {
     estimate_ += weight + rows * growth_per_row_;
     if (estimate_ <= memory_ / 2 && rows_ < 2 * rows_at_walk_) return;
     std::size_t held = 0;
-    table_.for_each([&](Bytes /*key*/, const void* state) { held += combiner_.heap_bytes_of(state); });
+    table_->for_each([&](Bytes /*key*/, const void* state) { held += combiner_.heap_bytes_of(state); });
     growth_per_row_ = 2 * (held - std::min(held, held_at_walk_)) / (rows_ - rows_at_walk_) + 8;
-    slice_rows_ = std::min(rows_at_a_time(std::max(growth_per_row_, fresh_bytes_)), table_.batch_rows());
+    slice_rows_ = std::min(rows_at_a_time(std::max(growth_per_row_, fresh_bytes_)), table_->batch_rows());
     estimate_ = held_at_walk_ = held;
     rows_at_walk_ = rows_;
     if (held > memory_ / 4) flush_table();
   }
 
-  SLUICE_DETAIL_HOT void flush_table() {
-    RunBuilder& builder = inlet_.builder();
-    table_.drain([&](Bytes group, const void* state) {
-      std::size_t part_size = 0;
-      if (parted_) {
-        group.remove_suffix(sizeof(std::uint32_t));
-        part_size = load<std::uint32_t>(group.data() + group.size());
-      }
-      saved_.clear();
-      combiner_.save(state, saved_);
-      copy_padded(copy_padded(builder.add(group.size(), saved_.size(), group.size(), part_size), group),
-                  saved_.view());
-    });
+  SLUICE_DETAIL_HOT void shuffle_state(Bytes group, const void* state) {
+    std::size_t part_size = 0;
+    if (parted_) {
+      group.remove_suffix(sizeof(std::uint32_t));
+      part_size = load<std::uint32_t>(group.data() + group.size());
+    }
+    saved_.clear();
+    combiner_.save(state, saved_);
+    char* at = inlet_.builder().add(group.size(), saved_.size(), group.size(), part_size);
+    copy_padded(copy_padded(at, group), saved_.view());
+  }
 
+  SLUICE_DETAIL_HOT void flush_table() {
+    table_->drain(Shuffler{*this});
     saved_.reset(kBatchBytes);
     rows_ = rows_at_walk_ = estimate_ = held_at_walk_ = 0;
   }
 
   const Combiner& combiner_;
+  TablePool& pool_;
+  const StopFlag& stop_;
   bool parted_;
   bool states_own_memory_;
   std::size_t memory_;
   EncoderChain keys_;
   Inlet inlet_;
-  KeyTable table_;
+  std::unique_ptr<KeyTable> table_;
   /// A state may be far larger than its row, so that a whole batch of them would not fit.
   std::size_t slice_rows_;
   /// What a state owns before its first row.
@@ -132,8 +150,9 @@ SLUICE_DETAIL_COLD inline ShufflePtr combine_rows(Planner& planner, const Flow& 
                                                   InletSpec spec,
                                                   const std::shared_ptr<const Combiner>& combiner) {
   const auto state = open_shuffle(planner, flow, label, std::move(spec));
-  const auto make = [state, combiner](Worker& worker, Operator& /*next*/, std::uint64_t lane) {
-    return std::unique_ptr<Operator>(new CombineInlet(*state, *combiner, worker, lane));
+  const auto pools = std::make_shared<std::vector<TablePool>>(flow.lanes.size());
+  const auto make = [state, combiner, pools](Worker& worker, Operator& /*next*/, std::uint64_t lane) {
+    return std::unique_ptr<Operator>(new CombineInlet(*state, *combiner, (*pools)[lane], worker, lane));
   };
   Planner::attach(
       flow, {{text({"combine and shuffle for ", label.name}), label.where}, make, CombineInlet::kAppetite});

@@ -46,10 +46,20 @@ struct Lookup {
   std::size_t fresh_count = 0;
 };
 
+/// One of `count` equal shares of a table's slots. Slots are in the order of their hashes, so the same slice
+/// of two tables has the same keys, but for a few at its ends.
+struct Slice {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
 /// An open-addressed map from key bytes to a state. A short key and its state share a slot, so that a lookup
 /// is one cache miss, and a batch's misses overlap.
 class KeyTable : public Interface {
  public:
+  /// A table that is being emptied gives back its pages in this many pieces.
+  static constexpr std::size_t kPieces = 32;
+
   KeyTable(const StateType& type, std::size_t memory, const RunContext& run)
       : type_(type),
         stride_(round_up(sizeof(ShortKey) + type.size, std::max<std::size_t>(type.alignment, 8))),
@@ -129,13 +139,21 @@ class KeyTable : public Interface {
 
   /// Calls `visit(padded key, state)` for each key.
   template <class Visit>
-  void for_each(Visit visit) {
-    for (std::size_t i = 0; size_ != 0 && i < capacity_; ++i) {
-      char* slot = slots_.data() + i * stride_;
-      const auto held = load<ShortKey>(slot);
-      if (held.tail != 0)
+  void for_each(Visit visit, Slice slice = {}) {
+    if (size_ == 0) return;
+    std::array<char*, kBatchRows> used;
+    for (auto [at, last] = slots_of(slice); at < last;) {
+      // Whether a slot is in use cannot be predicted, so those that are get listed without a branch.
+      std::size_t count = 0;
+      for (const std::size_t end = std::min(at + used.size(), last); at < end; ++at) {
+        used[count] = slots_.data() + at * stride_;
+        count += load<ShortKey>(used[count]).tail != 0 ? 1 : 0;
+      }
+      for (char* slot : std::span(used.data(), count)) {
+        const auto held = load<ShortKey>(slot);
         visit(held.tail > kLong ? long_key(held) : Bytes(slot, (held.tail >> 56) - 1),
               slot + sizeof(ShortKey));
+      }
     }
   }
 
@@ -143,16 +161,20 @@ class KeyTable : public Interface {
   /// use.
   template <class Visit>
   void drain(Visit visit) {
-    constexpr std::size_t piece = 4 * Pages::kHugePage;
-    const char* kept = slots_.data();
-    for_each([&](Bytes key, void* state) {
-      visit(key, state);
+    for (std::size_t piece = 0; piece < kPieces; ++piece) {
+      for_each(visit, {piece, kPieces});
       // States that own memory stay until they are destroyed.
-      if (static_cast<char*>(state) < kept + 2 * piece || type_.destroy != nullptr) return;
-      slots_.discard(static_cast<std::size_t>(kept - slots_.data()), piece);
-      kept += piece;
-    });
+      if (type_.destroy == nullptr) discard({piece, kPieces});
+    }
     clear();
+  }
+
+  /// Gives back the pages of a slice that nobody will read again.
+  SLUICE_DETAIL_COLD void discard(Slice slice) {
+    const auto [first, last] = slots_of(slice);
+    const std::size_t begin = round_up(first * stride_, Pages::kHugePage);
+    const std::size_t end = last * stride_ / Pages::kHugePage * Pages::kHugePage;
+    if (begin < end) slots_.discard(begin, end - begin);
   }
 
   /// Empties it and gives back its memory.
@@ -178,6 +200,10 @@ class KeyTable : public Interface {
   bool is_small(std::size_t capacity) const { return capacity * stride_ <= 2 * kMiB; }
   /// What the long keys take at the moment that their buffer grows.
   std::size_t long_key_peak() const { return long_keys_.capacity() * 2; }
+
+  std::pair<std::size_t, std::size_t> slots_of(Slice slice) const {
+    return {capacity_ * slice.index / slice.count, capacity_ * (slice.index + 1) / slice.count};
+  }
 
   SLUICE_DETAIL_INLINE std::size_t home_of(ShortKey key, std::size_t capacity) const {
     return scale_hash(hash_words(key.head, std::min(key.tail, kLong)) & hash_mask_, capacity);
