@@ -90,7 +90,7 @@ void find_groups(benchmark::State& state) {
 void merge_tables(benchmark::State& state) {
   const std::vector<Cells> keys = keys_by(ename);
   const LoneRun run;
-  const Aggregation<Emp, true, std::index_sequence<0>, decltype(agg::count())> counting({agg::count()});
+  const Aggregation<Emp, true, std::index_sequence<0>, decltype(agg::count())> counting{{agg::count()}};
   const auto filled_table = [&] {
     auto table = std::make_unique<KeyTable>(counting.state_type(), run.limits.worker_bytes, run.context);
     Lookup found;
