@@ -107,6 +107,7 @@ TEST_CASE("a file as people save it reads as a clean one") {
         "Stock report\nMade by \"us\", today\n\nid;item_name;price\n1;nut;0.5\n2;bolt;\n",
         "Stock,,\n,,\nid,item_name,price,\n1,nut,0.5\n2,bolt,,\n",
         "Price, extra , ID ,Item Name\n0.5,x,1,nut\n,\"y,\nz\",2,bolt\n", " +1 ,nut,5e-1\n2.0,bolt, \n",
+        "\"ID\",\"Item-Name\",price\n1,nut,0.5\n2,bolt,\n",
         "\"1\",\"nut\" ,\"0.5\"\n\"2\",\"bolt\",\"\"\n"}) {
     CAPTURE(content);
     CHECK(shown(csv<Item>("in"), content) == expected);

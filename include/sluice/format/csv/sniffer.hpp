@@ -244,6 +244,7 @@ class Sniffer {
         if (index >= sample.rows.size()) continue;
         const Row& row = sample.rows[index];
         if (!lacks_optional && row.cells + layout_.folders.size() < schema_.fields.size()) continue;
+        if (!lacks_optional && !may_name_every_field(row)) continue;
         const std::vector<std::string> names = names_in(row.text, syntax_with(sample.delimiter));
         const NameMatch match = match_names(names, schema_, layout_.folders);
         if (!(lacks_optional ? match.has_required() : match.is_complete())) continue;
@@ -268,6 +269,21 @@ class Sniffer {
       }
     }
     return false;
+  }
+
+  /// A quick test that nearly every record fails, which matters where the files are many and small.
+  bool may_name_every_field(const Row& row) const {
+    if (layout_.syntax.escape != kNoChar) return true;
+    for (const FieldInfo& field : schema_.fields) {
+      const Bytes name = field.name;
+      // In a row, a quote is doubled.
+      if (layout_.folders.find(name) != nullptr || name.find(layout_.syntax.quote) != Bytes::npos) continue;
+      for (std::size_t at = 0; at + name.size() <= row.text.size(); ++at) {
+        if (is_loosely_named(Bytes(row.text.data() + at, name.size()), name)) return true;
+      }
+      return false;
+    }
+    return true;
   }
 
   /// A record may hold the name of a field by chance.
