@@ -101,6 +101,9 @@ class Runner:
             remove(task.output)
             remove(task.temp_dir)
 
+    def input_bytes(self, trial: Trial) -> int:
+        return sum(file.stat().st_size for path in self.task(trial).inputs for file in data_files(path))
+
     def time_plain_copy(self, trial: Trial) -> float:
         """The seconds that it takes to copy the first input to a temporary file, and that to the output."""
         task = self.task(trial)

@@ -211,7 +211,8 @@ def tenfold(bench: Bench) -> Section:
         if not small.error and not large.error:
             copy = statistics.median(bench.runner.time_plain_copy(large.trial) for _ in range(bench.runs))
             floor = max(large.cpu_seconds / bench.threads, copy)
-            per_byte = large.cpu_seconds / small.cpu_seconds / 10
+            growth = bench.runner.input_bytes(large.trial) / bench.runner.input_bytes(small.trial)
+            per_byte = large.cpu_seconds / small.cpu_seconds / growth
             figures = [f"{per_byte:.2f}", f"{copy:.1f} s", f"{large.seconds / floor:.2f}"]
         section.rows.append([workload.name, seconds_cell(small), seconds_cell(large), *figures, peak_cell(large)])
     section.notes.append(
