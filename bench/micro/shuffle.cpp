@@ -16,6 +16,13 @@ std::vector<EncodedBatch> keys_by(Selectors... selectors) {
   return staff().encoded(*key_codec<Emp>(std::tuple(selectors...)));
 }
 
+/// Not to outlive the bytes.
+std::vector<TableKeys> for_tables(const std::vector<EncodedBatch>& bytes) {
+  std::vector<TableKeys> keys(bytes.size());
+  for (std::size_t batch = 0; batch < bytes.size(); ++batch) keys[batch].assign(bytes[batch]);
+  return keys;
+}
+
 /// Sorts the stored rows by their keys, into `count` runs in memory.
 class Sorting {
  public:
@@ -74,12 +81,13 @@ void checksum_block(benchmark::State& state) {
 }
 
 void find_groups(benchmark::State& state) {
-  const std::vector<EncodedBatch> keys = keys_by(ename);
+  const std::vector<EncodedBatch> bytes = keys_by(ename);
+  const std::vector<TableKeys> keys = for_tables(bytes);
   const LoneRun run;
   KeyTable table(state_type_of<std::int64_t>(), run.limits.worker_bytes, run.context);
   Lookup found;
   measure(state, [&] {
-    for (const EncodedBatch& batch : keys) {
+    for (const TableKeys& batch : keys) {
       if (!table.has_room()) table.grow();
       table.find_or_add(batch, found);
     }
@@ -92,10 +100,11 @@ void share_states(benchmark::State& state) {
   const Aggregation<Emp, true, std::index_sequence<0>, decltype(agg::count())> counting{{agg::count()}};
   KeyTable table(counting.state_type(), run.limits.worker_bytes, run.context);
   Lookup found;
-  for (const EncodedBatch& batch : keys_by(ename)) {
+  const std::vector<EncodedBatch> bytes = keys_by(ename);
+  for (const TableKeys& batch : for_tables(bytes)) {
     if (!table.has_room()) table.grow();
     table.find_or_add(batch, found);
-    counting.create(found.states.data(), {found.fresh.data(), found.fresh_count});
+    counting.create(found.states.data(), found.fresh_rows());
   }
   MemoryPool pool(run.limits.pool_bytes);
   SharedStates shared(counting, 1);
@@ -105,8 +114,9 @@ void share_states(benchmark::State& state) {
 }
 
 void probe_join_table(benchmark::State& state) {
-  const std::vector<EncodedBatch> keys = keys_by(empno);
-  Sorting sorting(keys_by(empno));
+  const std::vector<EncodedBatch> bytes = keys_by(empno);
+  const std::vector<TableKeys> keys = for_tables(bytes);
+  Sorting sorting(bytes);
   const Runs runs = sorting.sorted_runs(1);
   JoinTable table(runs, 1, sorting.run.context);
   Pages windows;
@@ -114,7 +124,7 @@ void probe_join_table(benchmark::State& state) {
   table.fill(merger);
   std::array<const JoinTable::Row*, kBatchRows> matches{};
   measure(state, [&] {
-    for (const EncodedBatch& batch : keys) {
+    for (const TableKeys& batch : keys) {
       table.probe(batch, matches);
       benchmark::DoNotOptimize(matches);
     }
@@ -122,7 +132,8 @@ void probe_join_table(benchmark::State& state) {
 }
 
 void keep_best_three(benchmark::State& state) {
-  const std::vector<EncodedBatch> groups = keys_by(deptno);
+  const std::vector<EncodedBatch> bytes = keys_by(deptno);
+  const std::vector<TableKeys> groups = for_tables(bytes);
   const std::vector<EncodedBatch> ranks = keys_by(desc(sal), empno);
   LoneRun run;
   Selection chosen{};

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <map>
+#include <unordered_map>
 
 #include <sluice/sluice.hpp>
 
@@ -23,6 +24,7 @@ struct Sharing {
     KeyTable table(counting.state_type(), 4 * kMiB, run);
     const void* row = &first;
     EncodedBatch cells;
+    TableKeys keys;
     Lookup found;
     for (int number = first; number < last; ++number) {
       const std::string key = std::string(number % 3 == 0 ? 20 : 1, 'k') + std::to_string(number);
@@ -30,8 +32,9 @@ struct Sharing {
       cells.buffer().append(key);
       cells.end_row();
       if (!table.has_room()) table.grow();
-      table.find_or_add(cells, found);
-      counting.create(found.states.data(), {found.fresh.data(), found.fresh_count});
+      keys.assign(cells);
+      table.find_or_add(keys, found);
+      counting.create(found.states.data(), found.fresh_rows());
       counting.add({&row, nullptr, 1}, found.states.data());
       const std::lock_guard lock(mutex);
       ++expected[key];
@@ -131,4 +134,28 @@ TEST_CASE("An aggregate of more keys than a worker's table holds is right on any
   const test::TempDir dir;
   // Each worker also shuffles what its own table has at the end.
   if (threads > 1) CHECK(sums.write(csv(dir.path("out"))).run(config).rows_shuffled < 5 * keys);
+}
+
+TEST_CASE("An aggregate is right as its keys change from one kind of crowd to another") {
+  constexpr std::int64_t stretch = 150'000;
+  // The keys are skewed, then clustered, then all new, and then few. Every fifth is too long for its slot.
+  const auto key_of = [](std::int64_t row) {
+    const std::uint64_t random = hash_words(row, 1);
+    const auto place = static_cast<std::uint64_t>(row);
+    const std::array numbers{random % 100'000 >> random / 100'000 % 16, place / 4 + random % 8,
+                             1'000'000 + place, random % 50};
+    const std::uint64_t number = numbers[row / stretch];
+    return std::to_string(number * 7919 % 10'000'019) + (number % 5 == 0 ? " has a long name" : "");
+  };
+  std::unordered_map<std::string, std::int64_t> expected;
+  for (std::int64_t row = 0; row < 4 * stretch; ++row) expected[key_of(row)] += row;
+  const auto sums =
+      from(std::views::iota(std::int64_t{0}, 4 * stretch)).key(key_of).aggregate(agg::sum(std::identity()));
+  for (const auto& [threads, bytes] : {std::pair(1U, 64 * kKiB), {3U, 256 * kKiB}, {2U, kMiB}}) {
+    CAPTURE(threads, bytes);
+    const auto found = sums.collect({.threads = threads, .internals = {.operator_bytes = bytes}});
+    CHECK(found.size() == expected.size());
+    CHECK(
+        std::ranges::all_of(found, [&](const auto& row) { return expected.at(get<0>(row)) == get<1>(row); }));
+  }
 }

@@ -75,30 +75,45 @@ SLUICE_DETAIL_INLINE void copy_fixed(char* to, const char* from) {
   if constexpr (Size > 16) copy_fixed<Size - 16>(to + 16, from + 16);
 }
 
+/// Copies up to 96 padded bytes with no branch. It reads nothing past their end if they are 32 or more, since
+/// that could be one more cache miss.
+SLUICE_DETAIL_INLINE void copy_medium(char* to, Bytes padded) {
+  const std::size_t last = (padded.size() > 32 ? padded.size() : 32) - 32;
+  copy_fixed<32>(to, padded.data());
+  copy_fixed<32>(to + last / 2, padded.data() + last / 2);
+  copy_fixed<32>(to + last, padded.data() + last);
+}
+
 /// Copies between padded places that do not overlap. Returns the end of the copy.
 SLUICE_DETAIL_INLINE char* copy_padded(char* to, Bytes padded) {
   const char* from = padded.data();
-  copy_fixed<32>(to, from);
-  if (padded.size() > 32) {
-    copy_fixed<64>(to + 32, from + 32);
-    if (padded.size() > 96) {
-      if (padded.size() <= 128) {
-        copy_fixed<32>(to + 96, from + 96);
-      } else {
-        std::memcpy(to + 96, from + 96, padded.size() - 96);
-      }
-    }
+  if (padded.size() <= 32) {
+    copy_fixed<32>(to, from);
+  } else if (padded.size() <= 96) {
+    copy_medium(to, padded);
+  } else if (padded.size() <= 128) {
+    copy_fixed<96>(to, from);
+    copy_fixed<32>(to + padded.size() - 32, from + padded.size() - 32);
+  } else {
+    std::memcpy(to, from, padded.size());
   }
+  return to + padded.size();
+}
+
+/// The same for text such as a line, which is about as likely to be under 32 bytes as over.
+SLUICE_DETAIL_INLINE char* copy_line(char* to, Bytes padded) {
+  if (padded.size() > 96) return copy_padded(to, padded);
+  copy_medium(to, padded);
   return to + padded.size();
 }
 
 /// Equality of padded bytes.
 SLUICE_DETAIL_INLINE bool equal_padded(Bytes a, Bytes b) {
   if (a.size() != b.size()) return false;
-  if (a.size() > 16) return a == b;
   const auto differing = [&](std::size_t at) {
     return load<std::uint64_t>(a.data() + at) ^ load<std::uint64_t>(b.data() + at);
   };
+  if (a.size() > 16) return differing(0) == 0 && a == b;
   const std::size_t rest = a.size() > 8 ? a.size() - 8 : 0;
   return ((differing(0) & low_bytes(a.size())) | (differing(8) & low_bytes(rest))) == 0;
 }

@@ -33,10 +33,12 @@ class Aggregation<T, Keyed, std::index_sequence<Index...>, Descriptions...> fina
   }
 
   std::size_t add(const Batch& batch, void* const* states) const override {
+    // No store to a state can change this copy, so it stays in registers.
+    const Batch rows = batch;
     std::size_t weight = 0;
-    for (std::size_t i = 0; i < batch.size; ++i) {
-      add_row(*static_cast<State*>(states[i]), batch, i);
-      if constexpr (!std::is_trivially_destructible_v<State>) weight += heap_bytes(batch.row<T>(i));
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      add_row(*static_cast<State*>(states[i]), rows, i);
+      if constexpr (!std::is_trivially_destructible_v<State>) weight += heap_bytes(rows.row<T>(i));
     }
     return weight;
   }
@@ -229,8 +231,7 @@ auto aggregate_step(const Pipeline<T, KeyBy<Selectors...>, P>& input,
         combined_rows<Out, KeyAndResults<kDescends<Selectors>...>>(input, std::move(descriptions), label);
     if constexpr (!kAnyOpaque<T, Selectors..., decltype(selector_of(std::declval<Descriptions>()))...>) {
       spec.opaque = false;
-      spec.reads = columns_read<T>(key);
-      spec.reads.add(columns_read<T>(arguments));
+      spec.set_reads(columns_read<T>(key), columns_read<T>(arguments), sizeof(T));
       // Other keys may not come back as they went in, as -0.0 does not.
       if constexpr ((FilterableKey<Plain<Selected<Selectors, T>>> && ...))
         spec.copies = copied_columns<T, Out>(key);

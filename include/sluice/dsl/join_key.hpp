@@ -100,6 +100,12 @@ class JoinKeyCodec<T, std::tuple<Commons...>, Flagged, Selectors...> final : pub
     }
   }
 
+  bool pack([[maybe_unused]] const Batch& batch, [[maybe_unused]] PackedKey* keys) const override {
+    if constexpr (sizeof...(Selectors) == 1 && (std::same_as<Selected<Selectors, T>, Commons> && ...))
+      return pack_keys<T>(std::get<0>(selectors_), batch, keys);
+    return false;
+  }
+
   SLUICE_DETAIL_COLD KeyTexts texts(Bytes key) const override {
     return read_key_texts(key, {take_key_text<Commons, false>...});
   }

@@ -110,6 +110,33 @@ SLUICE_DETAIL_COLD std::optional<std::string> take_key_text(const char*& at) {
   return shown.take();
 }
 
+/// `KeyCodec::pack` for a key of one part. A lambda is left out, since it would be called again for a long
+/// key.
+template <class T, class Selector>
+SLUICE_DETAIL_INLINE bool pack_keys([[maybe_unused]] const Selector& selector,
+                                    [[maybe_unused]] const Batch& batch, [[maybe_unused]] PackedKey* keys) {
+  using Value = std::remove_cvref_t<decltype(select_from(selector, std::declval<const T&>()))>;
+  constexpr bool is_plain =
+      !kDescends<Selector> && (!kAnyOpaque<T, Selector> || std::same_as<Selector, std::identity> ||
+                               std::same_as<Selector, WholeRecord>);
+  if constexpr (is_plain && (String<Value> || (std::is_arithmetic_v<Value> && sizeof(Value) <= 8))) {
+    const void* const* const rows = batch.rows;
+    for (std::size_t i = 0, count = batch.size; i < count; ++i) {
+      const Value& value = select_from(selector, *static_cast<const T*>(rows[i]));
+      if constexpr (String<Value>) {
+        if (value.size() >= PackedKey::kMaxShortSize || first_escaped(value.data()) < value.size())
+          return false;
+        keys[i] = PackedKey::of_short(value, /*zeros=*/1);
+      } else {
+        keys[i] = {swap_bytes(ordered_bits(value)), PackedKey::tail_of_size(sizeof value)};
+      }
+    }
+    return true;
+  } else {
+    return false;
+  }
+}
+
 template <class T, class... Selectors>
 class SelectorCodec final : public KeyCodec {
  public:
@@ -121,6 +148,11 @@ class SelectorCodec final : public KeyCodec {
       write(batch.row<T>(i), out.buffer(), std::index_sequence_for<Selectors...>());
       out.end_row();
     }
+  }
+
+  bool pack([[maybe_unused]] const Batch& batch, [[maybe_unused]] PackedKey* keys) const override {
+    if constexpr (sizeof...(Selectors) == 1) return pack_keys<T>(std::get<0>(selectors_), batch, keys);
+    return false;
   }
 
   SLUICE_DETAIL_COLD KeyTexts texts(Bytes key) const override {

@@ -19,6 +19,8 @@ class RowFilter : public Interface {
   /// Takes up to kBatchRows rows. Writes the indices of those that pass to `kept`, in rising order, and
   /// returns their number. It counts the others as read, and may throw as a push does.
   virtual std::size_t select(const void* const* rows, std::size_t count, std::uint8_t* kept) = 0;
+  /// Whether `may_select` is worth asking.
+  virtual bool uses_bounds() const { return false; }
   /// False if no row within the bounds can pass, and nothing needs to see them, so they may go unread.
   virtual bool may_select(const RowBounds& /*bounds*/) const { return true; }
 };

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "sluice/hash/key_table.hpp"
+#include "sluice/hash/table_keys.hpp"
 #include "sluice/sort/merger.hpp"
 
 namespace sluice::detail {
@@ -54,33 +54,44 @@ class JoinTable {
     insert({heads.data(), waiting});
   }
 
-  /// Finds each key's first row, or null. Three passes let the cache misses of a batch overlap.
-  void probe(const EncodedBatch& keys, std::array<const Row*, kBatchRows>& matches) const {
-    const std::size_t count = keys.size();
-    const std::uint64_t* slots = slots_.as<std::uint64_t>();
-    std::array<std::uint64_t, kBatchRows> hashes;
+  /// Finds each key's first row, or null. The work is done in passes, so that the cache misses of a batch
+  /// overlap and a collision costs no mispredicted branch.
+  SLUICE_DETAIL_HOT void probe(const TableKeys& keys, std::array<const Row*, kBatchRows>& matches) const {
+    const std::uint64_t* const slots = slots_.as<std::uint64_t>();
+    const char* const arena = arena_.data();
+    const std::size_t count = keys.size;
+    const std::size_t capacity = capacity_;
+    std::array<std::uint64_t, kBatchRows> checks;
     std::array<std::size_t, kBatchRows> places;
     for (std::size_t i = 0; i < count; ++i) {
-      hashes[i] = table_hash(keys[i]) & hash_mask_;
-      places[i] = scale_hash(hashes[i], capacity_);
+      const std::uint64_t hash = keys.packed[i].hash() & hash_mask_;
+      checks[i] = check_bits(hash);
+      places[i] = scale_hash(hash, capacity);
       prefetch_far(slots + places[i]);
     }
-    for (std::size_t i = 0; i < count; ++i) {
-      matches[i] = candidate(places[i], hashes[i]);
-      prefetch_far(matches[i]);
-      prefetch_far(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(matches[i]) + 63));
+    // Each pass tries one slot for every key that is left.
+    Selection pending = Selection::first(count);
+    for (std::size_t left = count, missed = 0; left != 0; left = std::exchange(missed, 0)) {
+      for (std::size_t at = 0; at < left; ++at) {
+        const std::uint8_t i = pending.rows[at];
+        const std::uint64_t slot = slots[places[i]];
+        const std::uint64_t agrees = -static_cast<std::uint64_t>((slot ^ checks[i]) <= kOffsetMask);
+        const char* const row = arena + (slot & kOffsetMask & agrees);
+        prefetch_far(row);
+        prefetch_far(row + 63);
+        matches[i] = reinterpret_cast<const Row*>(row);
+        places[i] = after(places[i]);
+        pending.rows[missed] = i;
+        missed += (slot & ~agrees) != 0 ? 1 : 0;
+      }
     }
     for (std::size_t i = 0; i < count; ++i) {
-      while (matches[i] != nullptr && !equal_padded(matches[i]->key(), keys[i])) [[unlikely]] {
-        places[i] = after(places[i]);
-        matches[i] = candidate(places[i], hashes[i]);
-      }
+      const Row* row = reinterpret_cast<const char*>(matches[i]) == arena ? nullptr : matches[i];
+      while (row != nullptr && !has_key(*row, keys, i)) [[unlikely]]
+        row = next_candidate(places[i], checks[i]);
+      matches[i] = row;
       // The rest of the row is read next.
-      if (matches[i] != nullptr) {
-        const char* end = matches[i]->value().data() + matches[i]->value_size;
-        __builtin_prefetch(end);
-        __builtin_prefetch(end - matches[i]->value_size / 2);
-      }
+      if (row != nullptr) __builtin_prefetch(row->value().data() + row->value_size);
     }
   }
 
@@ -116,11 +127,17 @@ class JoinTable {
   static std::uint64_t check_bits(std::uint64_t hash) { return hash << 32 & ~kOffsetMask; }
   std::size_t after(std::size_t place) const { return place + 1 == capacity_ ? 0 : place + 1; }
 
-  SLUICE_DETAIL_INLINE const Row* candidate(std::size_t& place, std::uint64_t hash) const {
-    for (;; place = after(place)) {
-      const std::uint64_t slot = slots_.as<std::uint64_t>()[place];
+  SLUICE_DETAIL_INLINE static bool has_key(const Row& row, const TableKeys& keys, std::size_t index) {
+    if (row.key_size <= PackedKey::kMaxShortSize) return PackedKey::of_short(row.key()) == keys.packed[index];
+    return keys.packed[index].is_long() && row.key() == keys.long_bytes[index];
+  }
+
+  /// Looks from `place` on, and leaves that after the slot that it finds.
+  [[gnu::noinline]] const Row* next_candidate(std::size_t& place, std::uint64_t check) const {
+    while (true) {
+      const std::uint64_t slot = slots_.as<std::uint64_t>()[std::exchange(place, after(place))];
       if (slot == 0) return nullptr;
-      if ((slot & ~kOffsetMask) == check_bits(hash))
+      if ((slot & ~kOffsetMask) == check)
         return reinterpret_cast<const Row*>(arena_.data() + (slot & kOffsetMask));
     }
   }

@@ -3,53 +3,22 @@
 #include <functional>
 #include <span>
 
-#include "sluice/base/hash.hpp"
 #include "sluice/hash/state_type.hpp"
-#include "sluice/runtime/batch.hpp"
+#include "sluice/hash/table_keys.hpp"
 #include "sluice/runtime/context.hpp"
 
 namespace sluice::detail {
 
-/// A key of up to 15 bytes with its size, in two words.
-struct ShortKey {
-  static constexpr std::size_t kMaxSize = 15;
-
-  SLUICE_DETAIL_INLINE static ShortKey of(Bytes padded) {
-    const std::size_t size = padded.size();
-    const char* mask = kMasks.data() + 16 - size;
-    return {load<std::uint64_t>(padded.data()) & load<std::uint64_t>(mask),
-            (load<std::uint64_t>(padded.data() + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size + 1}
-                                                                                           << 56};
-  }
-
-  SLUICE_DETAIL_INLINE bool operator==(ShortKey other) const {
-    return ((head ^ other.head) | (tail ^ other.tail)) == 0;
-  }
-
-  std::uint64_t head;
-  /// Never 0.
-  std::uint64_t tail;
-
- private:
-  static constexpr std::array<char, 32> kMasks = [] {
-    std::array<char, 32> masks{};
-    for (std::size_t i = 0; i < 16; ++i) masks[i] = static_cast<char>(0xff);
-    return masks;
-  }();
-};
-
-/// The hash of the in-memory tables.
-SLUICE_DETAIL_INLINE std::uint64_t table_hash(Bytes padded) {
-  if (padded.size() > ShortKey::kMaxSize) return hash_bytes(padded);
-  const ShortKey key = ShortKey::of(padded);
-  return hash_words(key.head, key.tail);
+/// The bytes of a PackedKey and the state that follows it.
+inline std::size_t slot_size(const StateType& type) {
+  const std::size_t unit = std::max<std::size_t>(type.alignment, 8);
+  return (sizeof(PackedKey) + type.size + unit - 1) / unit * unit;
 }
-
-/// Into the second level of the cache, which can wait for more lines at once than the first.
-SLUICE_DETAIL_INLINE void prefetch_far(const void* at) { __builtin_prefetch(at, 0, 2); }
 
 /// What `KeyTable::find_or_add` found for a batch of keys.
 struct Lookup {
+  std::span<const std::uint8_t> fresh_rows() const { return {fresh.data(), fresh_count}; }
+
   std::array<void*, kBatchRows> states;
   /// The rows whose keys were new, in any order. Their states are raw memory, to be constructed at once.
   std::array<std::uint8_t, kBatchRows> fresh;
@@ -69,7 +38,7 @@ class KeyTable : public Interface {
   /// It never takes more than `memory`, and asks `reserve` on the way there.
   KeyTable(const StateType& type, std::size_t memory, const RunContext& run, Reserve reserve = {})
       : type_(type),
-        stride_(round_up(sizeof(ShortKey) + type.size, std::max<std::size_t>(type.alignment, 8))),
+        stride_(slot_size(type)),
         batch_rows_(rows_at_a_time(stride_)),
         memory_(memory),
         granted_(reserve ? std::min(memory, 256 * kKiB) : memory),
@@ -89,9 +58,11 @@ class KeyTable : public Interface {
   std::size_t capacity() const { return capacity_; }
   std::size_t slot_bytes(std::size_t slots) const { return slots * stride_; }
   /// The most that the long keys can take while these are added.
-  std::size_t long_key_peak_with(std::span<const Bytes> keys) const {
+  std::size_t long_key_peak_with(const TableKeys& keys) const {
     std::size_t bytes = long_keys_.size();
-    for (const Bytes key : keys) bytes += key.size() > ShortKey::kMaxSize ? 4 + key.size() : 0;
+    for (std::size_t i = 0; i < keys.size; ++i) {
+      if (keys.packed[i].is_long()) bytes += 4 + keys.long_bytes[i].size();
+    }
     return 2 * std::max(bytes, long_keys_.capacity());
   }
 
@@ -133,67 +104,40 @@ class KeyTable : public Interface {
     Pages slots(capacity * stride_);
     for (std::size_t i = 0; i < capacity_; ++i) {
       char* from = slots_.data() + i * stride_;
-      const auto held = load<ShortKey>(from);
+      const auto held = load<PackedKey>(from);
       if (held.tail == 0) continue;
-      std::size_t at = scale_hash(hash_of(held) * hash_factor_, capacity);
-      while (load<ShortKey>(slots.data() + at * stride_).tail != 0) at = at + 1 == capacity ? 0 : at + 1;
+      std::size_t at = scale_hash(LongKeys::original(held).hash() * hash_factor_, capacity);
+      while (load<PackedKey>(slots.data() + at * stride_).tail != 0) at = at + 1 == capacity ? 0 : at + 1;
       char* to = slots.data() + at * stride_;
-      std::memcpy(to, from, type_.relocate != nullptr ? sizeof(ShortKey) : stride_);
-      if (type_.relocate != nullptr) type_.relocate(from + sizeof(ShortKey), to + sizeof(ShortKey));
+      std::memcpy(to, from, type_.relocate != nullptr ? sizeof(PackedKey) : stride_);
+      if (type_.relocate != nullptr) type_.relocate(from + sizeof(PackedKey), to + sizeof(PackedKey));
     }
     slots_ = std::move(slots);
     capacity_ = capacity;
   }
 
-  /// Needs room for all the keys, which are a batch of padded Bytes.
-  template <class Keys>
-  void find_or_add(const Keys& keys, Lookup& found) {
-    const std::size_t count = keys.size();
-    std::array<ShortKey, kBatchRows> wanted;
+  /// Needs room for all the keys.
+  SLUICE_DETAIL_HOT void find_or_add(const TableKeys& keys, Lookup& found) {
     std::array<std::uint8_t, kBatchRows> pending;
+    std::size_t left = try_first_slots(keys, found.states.data(), pending.data());
     // These point to states, which follow their keys.
-    char* const first = slots_.data() + sizeof(ShortKey);
+    char* const first = slots_.data() + sizeof(PackedKey);
     char* const last = first + capacity_ * stride_;
     const std::size_t stride = stride_;
-    const std::size_t capacity = capacity_;
-    const std::uint64_t factor = hash_factor_;
-    std::size_t left = 0;
-    const auto start = [&](auto is_cached) {
-      for (std::size_t i = 0; i < count; ++i) {
-        const Bytes bytes = keys[i];
-        const ShortKey key = bytes.size() <= ShortKey::kMaxSize ? ShortKey::of(bytes) : long_form(bytes);
-        char* state = first + scale_hash(hash_of(key) * factor, capacity) * stride;
-        found.states[i] = state;
-        if constexpr (is_cached) {
-          if (load<ShortKey>(state - sizeof(ShortKey)) == key) continue;
-        } else {
-          prefetch_far(state - sizeof(ShortKey));
-          prefetch_far(state - sizeof(ShortKey) + 2 * stride - 1);
-        }
-        wanted[i] = key;
-        pending[left++] = static_cast<std::uint8_t>(i);
-      }
-    };
-    // In a table of few keys nearly every one is in its first slot, and in the cache.
-    size_ <= kFewKeys ? start(std::true_type()) : start(std::false_type());
     // Each pass tries one slot for every key that is left. So a collision costs no mispredicted branch, and
     // the cache misses of later slots overlap too.
     std::size_t fresh = 0;
-    while (left != 0) {
-      std::size_t missed = 0;
+    for (std::size_t missed = 0; left != 0; left = std::exchange(missed, 0)) {
       for (std::size_t at = 0; at < left; ++at) {
         const std::uint8_t i = pending[at];
-        const ShortKey key = wanted[i];
         auto* const state = static_cast<char*>(found.states[i]);
-        const auto held = load<ShortKey>(state - sizeof(ShortKey));
+        const auto held = load<PackedKey>(state - sizeof(PackedKey));
         if (held.tail == 0) [[unlikely]] {
-          store(state - sizeof(ShortKey), key.tail == kLong ? keep_long(key.head, keys[i]) : key);
+          put_key(state, keys, i);
           found.fresh[fresh++] = i;
           continue;
         }
-        if (key.tail == kLong && held.head == key.head && held.tail > kLong && long_key(held) == keys[i])
-          continue;
-        const std::size_t differs = held == key ? 0 : 1;
+        const std::size_t differs = is_key(held, keys, i) ? 0 : 1;
         char* next = state + (stride & -differs);
         if (next == last) [[unlikely]]
           next = first;
@@ -202,8 +146,31 @@ class KeyTable : public Interface {
         pending[missed] = i;
         missed += differs;
       }
-      left = missed;
     }
+    found.fresh_count = fresh;
+    size_ += fresh;
+  }
+
+  /// Uses the table as a cache, in which a key has one slot, and keeps it if it comes first. The commonest
+  /// keys tend to. The rows whose slots are taken get no states. Empty the table before any other use.
+  SLUICE_DETAIL_HOT void find_or_claim(const TableKeys& keys, Lookup& found, Selection& missed) {
+    const std::size_t left = try_first_slots(keys, found.states.data(), missed.rows.data());
+    const bool takes_long_keys = may_take(slots_.size() + long_key_peak());
+    std::size_t fresh = 0;
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < left; ++at) {
+      const std::uint8_t i = missed.rows[at];
+      auto* const state = static_cast<char*>(found.states[i]);
+      const auto held = load<PackedKey>(state - sizeof(PackedKey));
+      if (held.tail == 0 && (takes_long_keys || !keys.packed[i].is_long())) {
+        put_key(state, keys, i);
+        found.fresh[fresh++] = i;
+      } else {
+        missed.rows[kept] = i;
+        kept += is_key(held, keys, i) ? 0 : 1;
+      }
+    }
+    missed.size = kept;
     found.fresh_count = fresh;
     size_ += fresh;
   }
@@ -211,8 +178,14 @@ class KeyTable : public Interface {
   /// Calls `visit(padded key, state)` for each key.
   template <class Visit>
   void for_each(const Visit& visit) {
-    visit_slots(0, capacity_, visit);
+    visit_keys(0, capacity_, visit);
   }
+  /// Calls `visit(key, state)` for each key, as it is kept. `long_keys` has the bytes of the long ones.
+  template <class Visit>
+  void for_each_packed(const Visit& visit) {
+    visit_slots(0, capacity_, [&](char* slot) { visit(load<PackedKey>(slot), slot + sizeof(PackedKey)); });
+  }
+  const LongKeys& long_keys() const { return long_keys_; }
 
   /// Visits each key and empties the table. A large table gives back its pages on the way, for the visitor to
   /// use.
@@ -221,7 +194,7 @@ class KeyTable : public Interface {
     const std::size_t step = 2 * Pages::kHugePage / stride_ + 1;
     for (std::size_t first = 0, discarded = 0; first < capacity_; first += step) {
       const std::size_t last = std::min(first + step, capacity_);
-      visit_slots(first, last, visit);
+      visit_keys(first, last, visit);
       const std::size_t done = slot_bytes(last) / Pages::kHugePage * Pages::kHugePage;
       // States that own memory stay until they are destroyed.
       if (type_.destroy != nullptr || done == discarded) continue;
@@ -234,8 +207,7 @@ class KeyTable : public Interface {
   /// Empties it and keeps its slots. The states must own no memory.
   void reset() {
     std::memset(slots_.data(), 0, slots_.size());
-    if (slots_.size() + long_key_peak() > granted_) long_keys_ = Buffer();
-    long_keys_.clear();
+    long_keys_.clear(slots_.size() + long_key_peak() > granted_ ? 0 : SIZE_MAX);
     size_ = 0;
   }
 
@@ -243,7 +215,7 @@ class KeyTable : public Interface {
   SLUICE_DETAIL_COLD void clear() {
     if (type_.destroy != nullptr) for_each([&](Bytes /*key*/, void* state) { type_.destroy(state); });
     slots_ = Pages();
-    long_keys_ = Buffer();
+    long_keys_.clear(0);
     size_ = capacity_ = 0;
   }
 
@@ -251,11 +223,6 @@ class KeyTable : public Interface {
   void abandon_states() { type_.destroy = nullptr; }
 
  private:
-  static constexpr std::size_t kFewKeys = 64;
-  /// A long key's slot holds its hash, and this plus one more than its offset in `long_keys_`.
-  static constexpr std::uint64_t kLong = std::uint64_t{0xff} << 56;
-
-  static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
   bool has_free_slots() const {
     return size_ + batch_rows_ <= (capacity_ == max_slots() ? capacity_ / 4 * 3
                                    : is_small(capacity_)    ? capacity_ / 2
@@ -283,31 +250,54 @@ class KeyTable : public Interface {
       std::size_t count = 0;
       for (const std::size_t end = std::min(at + used.size(), last); at < end; ++at) {
         used[count] = slots_.data() + at * stride_;
-        count += load<ShortKey>(used[count]).tail != 0 ? 1 : 0;
+        count += load<PackedKey>(used[count]).tail != 0 ? 1 : 0;
       }
-      for (char* slot : std::span(used.data(), count)) {
-        const auto held = load<ShortKey>(slot);
-        visit(held.tail > kLong ? long_key(held) : Bytes(slot, (held.tail >> 56) - 1),
-              slot + sizeof(ShortKey));
-      }
+      for (char* slot : std::span(used.data(), count)) visit(slot);
     }
   }
 
-  SLUICE_DETAIL_INLINE static std::uint64_t hash_of(ShortKey key) {
-    return key.tail >= kLong ? key.head : hash_words(key.head, key.tail);
-  }
-  ShortKey long_form(Bytes key) const { return {hash_factor_ != 0 ? hash_bytes(key) : 0, kLong}; }
-
-  ShortKey keep_long(std::uint64_t hash, Bytes key) {
-    const std::size_t offset = long_keys_.size();
-    long_keys_.put(static_cast<std::uint32_t>(key.size()));
-    long_keys_.append_padded(key);
-    return {hash, kLong + 1 + offset};
+  template <class Visit>
+  void visit_keys(std::size_t first, std::size_t last, const Visit& visit) {
+    visit_slots(first, last, [&](char* slot) {
+      const auto& held = *reinterpret_cast<const PackedKey*>(slot);
+      visit(held.is_long() ? long_keys_.bytes_of(held) : held.short_bytes(), slot + sizeof(PackedKey));
+    });
   }
 
-  Bytes long_key(ShortKey held) const {
-    const char* at = long_keys_.data() + (held.tail - kLong - 1);
-    return {at + 4, load<std::uint32_t>(at)};
+  /// Points each row at the state in its key's first slot, and lists the rows whose keys are not there.
+  [[gnu::noinline]] std::size_t try_first_slots(const TableKeys& keys, void** states,
+                                                std::uint8_t* pending) const {
+    const std::size_t count = keys.size;
+    const PackedKey* const wanted = keys.packed.data();
+    char* const first = slots_.data() + sizeof(PackedKey);
+    const std::size_t stride = stride_;
+    const std::size_t capacity = capacity_;
+    const std::uint64_t factor = hash_factor_;
+    for (std::size_t i = 0; i < count; ++i) {
+      char* const state = first + scale_hash(wanted[i].hash() * factor, capacity) * stride;
+      prefetch_far(state - sizeof(PackedKey));
+      prefetch_far(state);
+      states[i] = state;
+    }
+    std::size_t left = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const bool is_there = load<PackedKey>(static_cast<char*>(states[i]) - sizeof(PackedKey)) == wanted[i];
+      pending[left] = static_cast<std::uint8_t>(i);
+      left += is_there ? 0 : 1;
+    }
+    return left;
+  }
+
+  SLUICE_DETAIL_INLINE bool is_key(PackedKey held, const TableKeys& keys, std::size_t row) const {
+    const PackedKey key = keys.packed[row];
+    if (!key.is_long()) return held == key;
+    return held.is_long() && (held.head == key.head || hash_factor_ == 0) &&
+           long_keys_.bytes_of(held) == keys.long_bytes[row];
+  }
+
+  SLUICE_DETAIL_INLINE void put_key(char* state, const TableKeys& keys, std::size_t row) {
+    const PackedKey key = keys.packed[row];
+    store(state - sizeof(PackedKey), key.is_long() ? long_keys_.keep(key, keys.long_bytes[row]) : key);
   }
 
   StateType type_;
@@ -321,7 +311,7 @@ class KeyTable : public Interface {
   Pages slots_;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;
-  Buffer long_keys_;
+  LongKeys long_keys_;
 };
 
 }  // namespace sluice::detail

@@ -25,14 +25,14 @@ class TopKTable {
   /// False once it has found that it drops too little to be worth asking.
   bool useful() const { return useful_; }
 
-  void choose(const EncodedBatch& groups, const EncodedBatch& ranks, Selection& chosen) {
+  void choose(const TableKeys& groups, const EncodedBatch& ranks, Selection& chosen) {
     if (!table_.has_room() && (would_miss_most_rows() || !table_.grow())) forget();
     table_.find_or_add(groups, found_);
     for (std::size_t i = 0; i < found_.fresh_count; ++i) {
       ::new (found_.states[found_.fresh[i]]) Standing{{}, 0, new_heap()};
     }
     std::size_t size = 0;
-    for (std::size_t i = 0; i < groups.size(); ++i) {
+    for (std::size_t i = 0; i < groups.size; ++i) {
       Standing& standing = *static_cast<Standing*>(found_.states[i]);
       const Bytes rank = ranks[i];
       if (standing.count == keep_ && ordered_word(rank, 0) > standing.worst[0]) [[likely]]
@@ -40,7 +40,7 @@ class TopKTable {
       if (admit(standing, rank)) chosen.rows[size++] = static_cast<std::uint8_t>(i);
     }
     chosen.size = size;
-    seen_ += groups.size();
+    seen_ += groups.size;
     passed_ += size;
   }
 

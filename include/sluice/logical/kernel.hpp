@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sluice/hash/state_type.hpp"
+#include "sluice/hash/table_keys.hpp"
 #include "sluice/runtime/batch_builder.hpp"
 #include "sluice/runtime/column_mask.hpp"
 #include "sluice/runtime/context.hpp"
@@ -54,6 +55,8 @@ KeyTexts read_key_texts(Bytes key,
 class KeyCodec : public Encoder {
  public:
   virtual KeyTexts texts(Bytes padded_key) const = 0;
+  /// Gives the keys as tables take them, with no bytes in between. False if it has no quick way for some row.
+  virtual bool pack(const Batch& /*batch*/, PackedKey* /*keys*/) const { return false; }
 
   SLUICE_DETAIL_COLD std::string describe(Bytes key) const {
     std::string out;

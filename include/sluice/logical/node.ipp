@@ -12,6 +12,14 @@ SLUICE_DETAIL_API UntypedKey::UntypedKey(const UntypedKey& other) = default;
 SLUICE_DETAIL_API UntypedKey& UntypedKey::operator=(const UntypedKey& other) = default;
 SLUICE_DETAIL_API UntypedKey::~UntypedKey() = default;
 
+[[gnu::noinline]] SLUICE_DETAIL_API void GroupSpec::set_reads(const ColumnSet& key,
+                                                              const ColumnSet& arguments,
+                                                              std::size_t row_size) {
+  reads = key;
+  reads.add(arguments);
+  key_columns = std::make_shared<KeyColumns>(KeyColumns{key.mask(row_size), arguments.mask(row_size)});
+}
+
 SLUICE_DETAIL_API Node::~Node() {
   const auto give_up_inputs = [](const Node& node, std::vector<NodePtr>& orphans) {
     for (NodePtr& input : node.inputs) orphans.push_back(std::move(input));

@@ -156,6 +156,9 @@ struct SortedValues {
 };
 
 struct GroupSpec {
+  /// Says what an aggregate reads of rows of this size, for its key and for its arguments.
+  void set_reads(const ColumnSet& key, const ColumnSet& arguments, std::size_t row_size);
+
   std::vector<GroupInput> inputs;
   KeyIds ids{};
   KernelPtr<GroupFunction> function;
@@ -176,6 +179,8 @@ struct GroupSpec {
   ColumnSet reads = ColumnSet::all();
   /// As in FilterSpec.
   bool opaque = true;
+  /// For an aggregate whose columns are all known.
+  std::shared_ptr<const KeyColumns> key_columns{};
   /// The parts of the key that are columns of both the input and the results.
   std::vector<CopiedColumn> copies{};
 };

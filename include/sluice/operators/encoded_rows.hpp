@@ -27,9 +27,9 @@ class HalvesJoiner final : public JoinDecoder {
     no_right_.append(halves.no_right);
   }
 
-  void add(Bytes left, Bytes right) override {
+  SLUICE_DETAIL_INLINE void add(Bytes left, Bytes right) override {
     if (right.data() == nullptr) right = no_right_.view();
-    rows_.advance_to(copy_padded(copy_padded(rows_.room(left.size() + right.size()), left), right));
+    rows_.advance_to(copy_line(copy_line(rows_.room(left.size() + right.size()), left), right));
     ++count_;
     if (rows_.size() >= kWriteBytes) flush();
   }

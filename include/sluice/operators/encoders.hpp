@@ -36,17 +36,42 @@ class EncoderChain {
   std::vector<EncodedBatch> cells_;
 };
 
-/// Keys for a table of groups within parts: the part, the key, and the size of the part as four bytes.
-inline const EncodedBatch& keys_with_parts(const Batch& batch, const EncodedBatch& keys, EncodedBatch& out) {
-  out.clear();
-  for (std::size_t i = 0; i < batch.size; ++i) {
-    out.buffer().append_padded(batch.tags[i].part);
-    out.buffer().append_padded(keys[i]);
-    out.buffer().put(static_cast<std::uint32_t>(batch.tags[i].part.size()));
-    out.end_row();
+/// Encodes the keys of rows for a hash table.
+class TableKeyEncoder {
+ public:
+  /// With `by_part`, a key is the row's part, then its key, then the size of the part as four bytes.
+  TableKeyEncoder(const std::vector<EncoderPtr>& key, bool by_part)
+      : chain_(key),
+        codec_(key.size() == 1 && !by_part ? dynamic_cast<const KeyCodec*>(key[0].get()) : nullptr),
+        by_part_(by_part) {}
+
+  /// They last until the next call.
+  [[gnu::noinline]] const TableKeys& encode(const Batch& batch) {
+    keys_.size = batch.size;
+    if (codec_ != nullptr && codec_->pack(batch, keys_.packed.data())) return keys_;
+    const EncodedBatch& bytes = chain_.encode(batch);
+    keys_.assign(by_part_ ? with_parts(batch, bytes) : bytes);
+    return keys_;
   }
-  return out;
-}
+
+ private:
+  const EncodedBatch& with_parts(const Batch& batch, const EncodedBatch& keys) {
+    parted_.clear();
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      parted_.buffer().append_padded(batch.tags[i].part);
+      parted_.buffer().append_padded(keys[i]);
+      parted_.buffer().put(static_cast<std::uint32_t>(batch.tags[i].part.size()));
+      parted_.end_row();
+    }
+    return parted_;
+  }
+
+  EncoderChain chain_;
+  const KeyCodec* codec_;
+  bool by_part_;
+  EncodedBatch parted_;
+  TableKeys keys_;
+};
 
 /// Stores each row's tag, for a shuffle that must bring it along without sorting by it.
 class TagEncoder final : public Encoder {

@@ -33,6 +33,7 @@ class ConditionTester {
   }
 
   bool empty() const { return conditions_.empty(); }
+  bool skips_row_groups() const { return skips_row_groups_; }
   ColumnSet reads() const {
     ColumnSet columns;
     for (const Condition* condition : conditions_) columns.add(columns_read(*condition));
@@ -53,7 +54,6 @@ class ConditionTester {
 
   /// See RowFilter. A condition that is not movable must be given its rows, so later ones rule nothing out.
   SLUICE_DETAIL_COLD bool may_select(const RowBounds& bounds) const {
-    if (!skips_row_groups_) return true;
     const RuntimeFilterTest* runtime_test = runtime_tests_.data();
     for (const Condition* condition : conditions_) {
       if (condition->kind == Condition::Kind::runtime_filter) {

@@ -7,6 +7,15 @@
 
 namespace sluice::detail {
 
+/// Finds the first row that each key matches, or null.
+inline void find_matches(const JoinState& join, const JoinTable& table, const TableKeys& keys,
+                         std::array<const JoinTable::Row*, kBatchRows>& matches) {
+  table.probe(keys, matches);
+  for (std::size_t i = 0; join.spec.nullable_key && i < keys.size; ++i) {
+    if (!join.spec.can_match(keys[i])) matches[i] = nullptr;
+  }
+}
+
 /// The left rows probe a table of the right side, and keep their order.
 class LeftProbe final : public Operator {
  public:
@@ -14,15 +23,15 @@ class LeftProbe final : public Operator {
       : join_(join),
         table_(table),
         next_(context.next),
+        keys_({join.spec.sides[kLeftSide].key}, /*by_part=*/false),
         decoder_(join.decoder ? join.decoder->start(context.worker, next_) : nullptr) {}
 
   void push(const Batch& batch) override {
-    join_.spec.sides[kLeftSide].key->encode(batch, keys_);
-    table_.probe(keys_, matches_);
+    find_matches(join_, table_, keys_.encode(batch), matches_);
     const bool keeps_lone = join_.spec.keeps_unmatched(kLeftSide);
     const bool keeps_matched = join_.spec.kind != JoinKind::anti;
     for (std::size_t i = 0; i < batch.size; ++i) {
-      const JoinTable::Row* match = join_.spec.can_match(keys_[i]) ? matches_[i] : nullptr;
+      const JoinTable::Row* match = matches_[i];
       if (match == nullptr && keeps_lone) add(batch, i, {});
       for (; keeps_matched && match != nullptr; match = decoder_ ? match->following() : nullptr)
         add(batch, i, match->value());
@@ -51,8 +60,8 @@ class LeftProbe final : public Operator {
   const JoinState& join_;
   const JoinTable& table_;
   Operator& next_;
+  TableKeyEncoder keys_;
   std::unique_ptr<JoinDecoder> decoder_;
-  EncodedBatch keys_;
   std::array<const JoinTable::Row*, kBatchRows> matches_{};
   std::array<const void*, kBatchRows> rows_{};
   std::array<Tag, kBatchRows> tags_;
@@ -65,14 +74,16 @@ class LeftProbe final : public Operator {
 class RightProbe final : public Operator {
  public:
   RightProbe(const JoinState& join, const JoinTable& table, const OperatorContext& context)
-      : join_(join), table_(table), decoder_(join.decoder->start(context.worker, context.next)) {}
+      : join_(join),
+        table_(table),
+        decoder_(join.decoder->start(context.worker, context.next)),
+        keys_({join.spec.sides[kRightSide].key}, /*by_part=*/false) {}
 
   void push(const Batch& batch) override {
-    join_.spec.sides[kRightSide].key->encode(batch, keys_);
-    table_.probe(keys_, matches_);
+    find_matches(join_, table_, keys_.encode(batch), matches_);
     std::size_t count = 0;
     for (std::size_t i = 0; i < batch.size; ++i) {
-      if (matches_[i] == nullptr || !join_.spec.can_match(keys_[i])) continue;
+      if (matches_[i] == nullptr) continue;
       matches_[count] = matches_[i];
       positions_[count] = batch.tag(i).position;
       rows_[count++] = batch.rows[i];
@@ -103,7 +114,7 @@ class RightProbe final : public Operator {
   const JoinState& join_;
   const JoinTable& table_;
   std::unique_ptr<JoinDecoder> decoder_;
-  EncodedBatch keys_;
+  TableKeyEncoder keys_;
   EncodedBatch values_;
   std::array<const JoinTable::Row*, kBatchRows> matches_{};
   std::array<const void*, kBatchRows> rows_{};

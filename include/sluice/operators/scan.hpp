@@ -63,6 +63,7 @@ class ScanSource final : public StageSource {
         return selection.size;
       }
 
+      bool uses_bounds() const override { return tester.skips_row_groups(); }
       bool may_select(const RowBounds& bounds) const override { return tester.may_select(bounds); }
 
       ConditionTester tester;

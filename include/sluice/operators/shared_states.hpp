@@ -27,24 +27,75 @@ class SharedStates : public Interface {
     std::function<void(Bytes key, const void* state)> pass_on;
   };
 
+  /// Up to a batch of states for one partition.
+  struct Arrivals {
+    SLUICE_DETAIL_INLINE void set(std::size_t index, PackedKey kept, const LongKeys& owner,
+                                  const void* state) {
+      keys.packed[index] = LongKeys::original(kept);
+      if (kept.is_long()) keys.long_bytes[index] = owner.bytes_of(kept);
+      states[index] = state;
+    }
+
+    std::size_t partition = 0;
+    /// How many keys the partition had before the first from the same table came. Only those can be met
+    /// again.
+    std::optional<std::size_t> keys_before;
+    TableKeys keys;
+    std::array<const void*, kBatchRows> states{};
+  };
+
   SharedStates(const Combiner& combiner, std::size_t threads)
-      : combiner_(combiner), partitions_(std::clamp<std::size_t>(std::bit_ceil(4 * threads), 16, 256)) {}
+      : combiner_(combiner), partitions_(std::clamp<std::size_t>(std::bit_ceil(4 * threads), 16, 64)) {}
+
+  /// A key's partition is its `PackedKey::hash`, scaled to this.
+  std::size_t partitions() const { return partitions_.size(); }
 
   /// Merges each state of a worker's own table, or passes it on. Returns how many were merged.
   SLUICE_DETAIL_HOT std::size_t absorb(KeyTable& table, const Caller& caller) {
     Arrivals arrivals;
     std::size_t merged = 0;
     // A table is nearly in the order of its hashes, so a partition's keys come together.
-    table.for_each([&](Bytes key, const void* state) {
-      const std::size_t partition = scale_hash(table_hash(key), partitions_.size());
-      if (partition != arrivals.partition || arrivals.size == table.batch_rows()) [[unlikely]] {
+    table.for_each_packed([&](PackedKey key, const void* state) {
+      const std::size_t partition = scale_hash(LongKeys::original(key).hash(), partitions_.size());
+      if (partition != arrivals.partition || arrivals.keys.size == table.batch_rows()) [[unlikely]] {
         merged += deliver(arrivals, caller);
+        arrivals.keys.size = 0;
         if (std::exchange(arrivals.partition, partition) != partition) arrivals.keys_before.reset();
       }
-      arrivals.keys[arrivals.size] = key;
-      arrivals.states[arrivals.size++] = state;
+      arrivals.set(arrivals.keys.size++, key, table.long_keys(), state);
     });
     return merged + deliver(arrivals, caller);
+  }
+
+  /// Merges the states or passes them on, and returns how many were merged.
+  [[gnu::noinline]] std::size_t deliver(Arrivals& arrivals, const Caller& caller) {
+    const TableKeys& keys = arrivals.keys;
+    if (keys.size == 0) return 0;
+    Partition& partition = partitions_[arrivals.partition];
+    Contents evicted;
+    {
+      const std::lock_guard lock(partition.mutex);
+      if (partition.states_to_pass_on != 0) {
+        partition.states_to_pass_on -= std::min<std::uint64_t>(partition.states_to_pass_on, keys.size);
+      } else if (Contents& contents = partition.contents; make_room(contents, keys, caller)) {
+        if (!arrivals.keys_before) arrivals.keys_before = contents.table->size();
+        contents.chances += static_cast<double>(keys.size * *arrivals.keys_before);
+        Lookup found;
+        contents.table->find_or_add(keys, found);
+        combiner_.absorb({found.states.data(), keys.size}, arrivals.states.data(), found.fresh_rows());
+        contents.merged += keys.size;
+        return keys.size;
+      } else {
+        // A table that hardly made its states fewer gets a rest. The data may change, so it is tried again.
+        if (2 * contents.merged < 3 * contents.table->size())
+          partition.states_to_pass_on = 8 * contents.merged;
+        evicted = take_contents(partition);
+        arrivals.keys_before.reset();
+      }
+    }
+    pass_on(evicted, caller);
+    for (std::size_t i = 0; i < keys.size; ++i) caller.pass_on(keys[i], arrivals.states[i]);
+    return 0;
   }
 
   /// For a worker that has run out of rows. It passes on the partitions that no other has taken, and any
@@ -62,17 +113,6 @@ class SharedStates : public Interface {
   }
 
  private:
-  /// States for one partition, each with a different key.
-  struct Arrivals {
-    std::size_t partition = 0;
-    std::size_t size = 0;
-    /// How many keys the partition had before the first from the same table came. Only those can be met
-    /// again.
-    std::optional<std::size_t> keys_before;
-    std::array<Bytes, kBatchRows> keys;
-    std::array<const void*, kBatchRows> states;
-  };
-
   struct Contents {
     Reservation reservation;
     std::unique_ptr<KeyTable> table;
@@ -88,43 +128,11 @@ class SharedStates : public Interface {
     std::uint64_t states_to_pass_on = 0;
   };
 
-  /// Empties `arrivals`, and returns how many of them were merged.
-  [[gnu::noinline]] std::size_t deliver(Arrivals& arrivals, const Caller& caller) {
-    const std::span<const Bytes> keys(arrivals.keys.data(), std::exchange(arrivals.size, 0));
-    if (keys.empty()) return 0;
-    Partition& partition = partitions_[arrivals.partition];
-    Contents evicted;
-    {
-      const std::lock_guard lock(partition.mutex);
-      if (partition.states_to_pass_on != 0) {
-        partition.states_to_pass_on -= std::min<std::uint64_t>(partition.states_to_pass_on, keys.size());
-      } else if (Contents& contents = partition.contents; make_room(contents, keys, caller)) {
-        if (!arrivals.keys_before) arrivals.keys_before = contents.table->size();
-        contents.chances += static_cast<double>(keys.size() * *arrivals.keys_before);
-        Lookup found;
-        contents.table->find_or_add(keys, found);
-        combiner_.absorb({found.states.data(), keys.size()}, arrivals.states.data(),
-                         {found.fresh.data(), found.fresh_count});
-        contents.merged += keys.size();
-        return keys.size();
-      } else {
-        // A table that hardly made its states fewer gets a rest. The data may change, so it is tried again.
-        if (2 * contents.merged < 3 * contents.table->size())
-          partition.states_to_pass_on = 8 * contents.merged;
-        evicted = take_contents(partition);
-        arrivals.keys_before.reset();
-      }
-    }
-    pass_on(evicted, caller);
-    for (std::size_t i = 0; i < keys.size(); ++i) caller.pass_on(keys[i], arrivals.states[i]);
-    return 0;
-  }
-
   /// False if the table cannot take these keys, or would miss most of those that are still to come.
-  bool make_room(Contents& contents, std::span<const Bytes> keys, const Caller& caller) {
+  bool make_room(Contents& contents, const TableKeys& keys, const Caller& caller) {
     if (!contents.table) contents.table = KeyTable::partition_of(combiner_.state_type(), caller.worker.run);
     KeyTable& table = *contents.table;
-    const std::size_t size = table.size() + keys.size();
+    const std::size_t size = table.size() + keys.size;
     const std::size_t key_bytes = table.long_key_peak_with(keys);
     const std::size_t held = table.slot_bytes(table.capacity()) + key_bytes;
     if (size <= table.capacity() - table.capacity() / 4) return reserve(contents, held, caller);

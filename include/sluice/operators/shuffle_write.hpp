@@ -70,6 +70,7 @@ class ShuffleWrite final : public Operator {
       if (has_rank) at = copy_padded(copy_padded(at, order), position);
       copy_padded(at, value);
     }
+    builder_.note_keys();
   }
 
   RunBuilder& builder() { return builder_; }

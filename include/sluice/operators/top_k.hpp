@@ -13,15 +13,14 @@ class TopK final : public Operator {
   TopK(const ShuffleSpec& spec, const OperatorContext& context)
       : spec_(spec),
         next_(context.next),
-        keys_(spec.key),
+        keys_(spec.key, spec.by_part),
         orders_(spec.order),
         table_(spec.keep, context.worker.allowance, context.store.memory, context.worker) {}
 
   void push(const Batch& batch) override {
     if (!table_.useful()) return next_.push(batch);
-    const EncodedBatch& keys = keys_.encode(batch);
-    table_.choose(spec_.by_part ? keys_with_parts(batch, keys, groups_) : keys, ranks_of(batch),
-                  kept_.selection);
+    const TableKeys& keys = keys_.encode(batch);
+    table_.choose(keys, ranks_of(batch), kept_.selection);
     kept_.push(batch, next_);
   }
 
@@ -40,10 +39,9 @@ class TopK final : public Operator {
 
   const ShuffleSpec& spec_;
   Operator& next_;
-  EncoderChain keys_;
+  TableKeyEncoder keys_;
   EncoderChain orders_;
   TopKTable table_;
-  EncodedBatch groups_;
   EncodedBatch ranks_;
   SelectedRows kept_;
 };

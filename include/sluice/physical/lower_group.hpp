@@ -43,12 +43,12 @@ struct GroupShuffles {
 inline ShufflePtr combine_and_shuffle(StageBuilder& builder, const LogicalNode& node, const Flow& input,
                                       ShuffleSpec spec) {
   const auto state = builder.open_shuffle(input, node.label, std::move(spec));
-  const auto& combiner = node.as<GroupSpec>().combiner;
+  const auto group = std::static_pointer_cast<const GroupSpec>(node.spec);
   std::vector<std::shared_ptr<SharedStates>> shared(input.branches.size());
   for (auto& states : shared)
-    states = std::make_shared<SharedStates>(*combiner, builder.plan.run.limits.threads);
-  const auto make = [state, shared, combiner](const OperatorContext& context) -> Operator* {
-    return new HashAggregate(*state, *combiner, *shared[context.branch], context);
+    states = std::make_shared<SharedStates>(*group->combiner, builder.plan.run.limits.threads);
+  const auto make = [state, shared, group](const OperatorContext& context) -> Operator* {
+    return new HashAggregate(*state, *group, *shared[context.branch], context);
   };
   attach(input, {.label = label_for(node.label, "combine and shuffle for "),
                  .make = make,

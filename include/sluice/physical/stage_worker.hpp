@@ -95,23 +95,21 @@ class StageWorker final : public Worker {
    public:
     explicit Fanout(StageWorker& worker) : worker_(worker) {}
 
-    /// The caller may be a user's `emit` inside a `try`, so a failure is recorded before it gets there.
     void push(const Batch& batch) override {
       rows += batch.size;
-      const std::size_t producer = worker_.current_;
-      try {
-        for (const std::size_t consumer : consumers) {
-          worker_.current_ = consumer;
-          worker_.entrances_[consumer]->push(batch);
-        }
-      } catch (const Satisfied&) {
-        throw;
-      } catch (...) {
-        worker_.fail_run();
-        throw;
-      }
-      worker_.current_ = producer;
+      for (const std::size_t consumer : consumers) call(consumer, [&](Operator& next) { next.push(batch); });
       worker_.after_batch();
+    }
+
+    const KeyColumns* key_columns() const override {
+      return consumers.size() == 1 ? worker_.entrances_[consumers[0]]->key_columns() : nullptr;
+    }
+    bool push_without_keys(const Batch& batch) override {
+      bool taken = false;
+      call(consumers[0], [&](Operator& next) { taken = next.push_without_keys(batch); });
+      rows += taken ? batch.size : 0;
+      worker_.after_batch();
+      return taken;
     }
 
     void expect_large_record(std::size_t bytes) override { worker_.admit_large_record(bytes); }
@@ -120,6 +118,21 @@ class StageWorker final : public Worker {
     std::uint64_t rows = 0;
 
    private:
+    /// The caller may be a user's `emit` inside a `try`, so a failure is recorded before it gets there.
+    template <class Call>
+    SLUICE_DETAIL_INLINE void call(std::size_t consumer, const Call& use) {
+      const std::size_t producer = std::exchange(worker_.current_, consumer);
+      try {
+        use(*worker_.entrances_[consumer]);
+      } catch (const Satisfied&) {
+        throw;
+      } catch (...) {
+        worker_.fail_run();
+        throw;
+      }
+      worker_.current_ = producer;
+    }
+
     StageWorker& worker_;
   };
 

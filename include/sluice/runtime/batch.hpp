@@ -8,6 +8,7 @@
 
 #include "sluice/base/buffer.hpp"
 #include "sluice/base/interface.hpp"
+#include "sluice/runtime/column_mask.hpp"
 
 namespace sluice::detail {
 
@@ -30,12 +31,24 @@ alignas(kPadding) inline constexpr std::array<char, 2 * kPadding> kZeros{};
 inline constexpr Bytes kNoBytes{kZeros.data(), 0};
 inline constexpr Tag kNoTag{kNoBytes, kNoBytes};
 
+/// A small number for each row that stands for its key, as a place in a file's dictionary does.
+struct KeyCodes {
+  static constexpr std::size_t kLimit = 4096;
+
+  /// Null for none.
+  const std::uint16_t* codes = nullptr;
+  /// In one stage, rows with the same dictionary and the same code have the same key.
+  std::uint64_t dictionary = 0;
+};
+
 /// One to kBatchRows rows, valid until the push that received them returns.
 struct Batch {
   const void* const* rows;
   /// Null when no row has a part or a position.
   const Tag* tags;
   std::size_t size;
+  /// Only an operator that has `key_columns` is sent any.
+  KeyCodes key_codes{};
 
   template <class T>
   const T& row(std::size_t index) const {
@@ -44,7 +57,10 @@ struct Batch {
   const Tag& tag(std::size_t index) const { return tags != nullptr ? tags[index] : kNoTag; }
   /// At most `most` rows, from `first` on.
   Batch slice(std::size_t first, std::size_t most) const {
-    return {rows + first, tags != nullptr ? tags + first : nullptr, std::min(most, size - first)};
+    return {rows + first,
+            tags != nullptr ? tags + first : nullptr,
+            std::min(most, size - first),
+            {key_codes.codes != nullptr ? key_codes.codes + first : nullptr, key_codes.dictionary}};
   }
 };
 
@@ -66,6 +82,12 @@ inline std::size_t rows_at_a_time(std::size_t bytes_per_row) {
   return std::clamp<std::size_t>(4 * kBatchBytes / (bytes_per_row + 1), 1, kBatchRows);
 }
 
+/// The columns that an aggregate's key is a function of, and those that it reads for anything else.
+struct KeyColumns {
+  ColumnMask key;
+  ColumnMask others;
+};
+
 /// One step's work on one worker. It lives through all the tasks that the worker takes from a stage, and
 /// those come in increasing order. The executor calls the hooks on each operator, upstream first.
 class Operator : public Interface {
@@ -73,6 +95,11 @@ class Operator : public Interface {
   virtual void begin_task() {}
   /// It keeps no reference to the batch.
   virtual void push(const Batch& batch) = 0;
+  /// Not null if it can use `Batch::key_codes`.
+  virtual const KeyColumns* key_columns() const { return nullptr; }
+  /// As `push`, for rows that have codes, and in which the columns that only the key needs are not built. If
+  /// it does not know every code, it takes nothing and returns false.
+  virtual bool push_without_keys(const Batch& /*batch*/) { return false; }
   /// Comes before a batch whose rows own this much, if that is more than kUsualRecord.
   virtual void expect_large_record(std::size_t /*bytes*/) {}
   /// Passes on all that it still holds. One that ends a chain may be told twice.

@@ -20,13 +20,12 @@ struct SortItem {
 /// bits that really differ in its range, so shared prefixes and the fixed bits of text cost no passes.
 class KeySorter {
  public:
-  /// `scratch` has room for `count` items. The items' words need not be set.
+  /// `scratch` has room for `count` items. The items' words are the starts of their keys.
   void sort(const char* arena, SortItem* items, SortItem* scratch, std::size_t count) {
     arena_ = arena;
     items_ = items;
     scratch_ = scratch;
     if (count < 2) return;
-    load_words(items, count, 0);
     pending_.push_back({0, static_cast<std::uint32_t>(count), 0, false});
     while (!pending_.empty()) {
       const Range range = pending_.back();

@@ -46,10 +46,22 @@ class RunBuilder {
     return at + sizeof(Header);
   }
 
+  /// Takes the first word of each key that has been written. `flush` does so too, but by then the keys have
+  /// left the cache.
+  void note_keys() {
+    SortItem* const items = items_.as<SortItem>();
+    const char* const arena = arena_.data();
+    for (std::size_t i = std::exchange(noted_, count_), count = count_; i < count; ++i)
+      items[i].word = ordered_word({arena + items[i].key_at, items[i].key_size}, 0);
+  }
+
   /// Ends the run. Equal keys keep their logical order only if every task ends with this.
   SLUICE_DETAIL_HOT void flush() {
     if (count_ == 0) return;
     auto* items = items_.as<SortItem>();
+    // About how far an entry goes on from the start of its key.
+    const std::size_t reach = std::clamp<std::size_t>(used_ / count_ - sizeof(Header), 32, 128);
+    note_keys();
     sorter_.sort(arena_.data(), items, items + item_capacity_, count_);
     if (keep_ != kKeepAll) drop_surplus(items);
 
@@ -57,15 +69,15 @@ class RunBuilder {
     for (std::size_t i = 0, count = count_; i < count; ++i) {
       const char* ahead = arena_.data() + items[std::min(i + 16, count - 1)].key_at;
       __builtin_prefetch(ahead - sizeof(Header));
-      __builtin_prefetch(ahead + 52);
-      __builtin_prefetch(ahead + 100);
+      __builtin_prefetch(ahead + reach / 2);
+      __builtin_prefetch(ahead + reach);
       writer.add(entry_of(items[i]));
     }
     auto run = writer.finish();
     run->origin = {to_.branch, to_.worker.task, runs_++};
     to_.store.allow_spill(run);
     to_.shuffle.add(std::move(run), to_.worker.run.limits.memory / 64);
-    count_ = used_ = plain_bytes_ = 0;
+    count_ = noted_ = used_ = plain_bytes_ = 0;
     if (arena_.size() > std::max(memory_, kUsualRecord)) arena_ = Pages();
   }
 
@@ -156,6 +168,8 @@ class RunBuilder {
   Pages items_;
   std::size_t item_capacity_ = 0;
   std::size_t count_ = 0;
+  /// How many of the items have their words.
+  std::size_t noted_ = 0;
   std::uint64_t plain_bytes_ = 0;
   std::uint64_t runs_ = 0;
   KeySorter sorter_;

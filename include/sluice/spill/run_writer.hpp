@@ -38,6 +38,8 @@ class RunWriter {
       start_block(entry, size);
     const auto value_size = static_cast<std::uint64_t>(entry.value.size());
     char* at = at_;
+    __builtin_prefetch(at + 1024, 1);
+    __builtin_prefetch(at + 1088, 1);
     if (!is_narrow(entry.key.size(), value_size)) [[unlikely]] {
       *at = static_cast<char>(kWide);
       store(at + 1, static_cast<std::uint32_t>(entry.key.size()));

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "sluice/format/parquet/key_coder.hpp"
 #include "sluice/format/parquet/projection.hpp"
 #include "sluice/format/parquet/record_type.hpp"
 #include "sluice/format/text/rejects.hpp"
@@ -26,15 +27,21 @@ class ParquetBatchReader {
         next_(next),
         filler_(options.rules, worker),
         capacity_(std::clamp<std::size_t>(kBatchBytes / type.row_size, 1, kBatchRows)),
-        rows_(type.make_rows(capacity_)) {
+        rows_(type.make_rows(capacity_)),
+        coder_(worker.task) {
     std::iota(every_row_.begin(), every_row_.end(), std::uint8_t{0});
     for (std::size_t row = 0; row < capacity_; ++row) pointers_[row] = slot(row);
-    const ColumnMask& needed_first = filter_ != nullptr ? pushdown.filter_columns : pushdown.columns;
+    const KeyColumns* key = can_code(next.key_columns()) ? next.key_columns() : nullptr;
+    sends_codes_ = key != nullptr;
     for (const ParquetField& field : type.fields) {
-      if (!options.rejects.empty() || overlaps(needed_first, field)) {
+      const bool is_key = key != nullptr && overlaps(key->key, field);
+      if (is_key) key_fields_.push_back(&field);
+      if (!options.rejects.empty() || (filter_ != nullptr && overlaps(pushdown.filter_columns, field))) {
         first_fields_.push_back(&field);
+      } else if (is_key && !overlaps(key->others, field)) {
+        last_fields_.push_back(&field);
       } else if (overlaps(pushdown.columns, field)) {
-        later_fields_.push_back(&field);
+        (filter_ != nullptr ? later_fields_ : first_fields_).push_back(&field);
       }
     }
   }
@@ -42,22 +49,23 @@ class ParquetBatchReader {
   void read(const ParquetFile& file, std::span<const RowGroup> groups) {
     ParquetProjection projection(file, *type_.columns, options_.allow_missing);
     Input input{.file = file, .root = projection.root()};
+    std::vector<const ParquetColumn*> key;
+    for (const ParquetField* field : key_fields_) key.push_back(&input.column_of(*field));
     for (const RowGroup& group : groups) {
-      projection.start(group);
-      if (!may_have_wanted_rows(input)) {
+      if (!may_have_wanted_rows(input, group)) {
         ++worker_.totals.row_groups_skipped;
         continue;
       }
       projection.start(group);
+      coder_.start_group(key);
       input.group = group;
       input.shown.reset();
       for (input.batch_start = 0; input.batch_start < group.rows;) {
         worker_.run.stop.check();
         input.batch_start += static_cast<std::int64_t>(read_batch(input));
       }
-      for (const ParquetField* field : first_fields_) {
-        for (ColumnChunkReader* leaf : input.column_of(*field).leaves) leaf->expect_rows(group.rows);
-      }
+      expect_rows(input, first_fields_);
+      if (filter_ == nullptr) expect_rows(input, last_fields_);
     }
   }
 
@@ -101,10 +109,26 @@ class ParquetBatchReader {
   }
   char* slot(std::size_t row) const { return static_cast<char*>(rows_.get()) + row * type_.row_size; }
 
-  /// Asks the filter about the statistics of the row group that has been started. The first two rows of the
-  /// batch take the bounds, which are converted as any values are.
-  bool may_have_wanted_rows(const Input& input) {
-    if (filter_ == nullptr || !options_.rejects.empty() || capacity_ < 2) return true;
+  static void expect_rows(const Input& input, const Fields& fields) {
+    for (const ParquetField* field : fields) {
+      for (ColumnChunkReader* leaf : input.column_of(*field).leaves) leaf->expect_rows(input.group.rows);
+    }
+  }
+
+  /// Whether the key is made of single values from the file, and no row has to be built whole.
+  bool can_code(const KeyColumns* columns) const {
+    const auto is_uncoded_key = [&](const ParquetField& field) {
+      return field.read_column == nullptr && overlaps(columns->key, field);
+    };
+    return columns != nullptr && !type_.origin && options_.rejects.empty() &&
+           std::ranges::none_of(type_.fields, is_uncoded_key);
+  }
+
+  /// Asks the filter about the group's statistics. The first two rows of the batch take the bounds, which are
+  /// converted as any values are.
+  bool may_have_wanted_rows(const Input& input, const RowGroup& group) {
+    if (filter_ == nullptr || !filter_->uses_bounds() || !options_.rejects.empty() || capacity_ < 2)
+      return true;
     RowBounds bounds{.least = slot(0), .greatest = slot(1)};
     for (const ParquetField* field : first_fields_) {
       const ParquetColumn& column = input.column_of(*field);
@@ -113,7 +137,7 @@ class ParquetBatchReader {
       const bool allow_nulls = field->is_optional || field->bounded_as != RowBounds::Kind::text;
       const FieldSlots slots{
           .first = slot(0) + field->offset, .stride = type_.row_size, .rows = Rows(every_row_).first(2)};
-      if (column.leaves[0]->load_bounds(allow_nulls) && field->read_column(filler_, column, slots))
+      if (column.leaves[0]->load_bounds(group, allow_nulls) && field->read_column(filler_, column, slots))
         bounds.known.push_back({.offset = field->offset, .size = field->size, .kind = field->bounded_as});
     }
     return filter_->may_select(bounds);
@@ -139,27 +163,43 @@ class ParquetBatchReader {
 
   void filter_and_push(Input& input, std::size_t start, std::size_t end) {
     if (start == end) return;
-    if (filter_ == nullptr)
-      return next_.push({.rows = &pointers_[start], .tags = nullptr, .size = end - start});
+    if (filter_ == nullptr) return push(input, Rows(every_row_).subspan(start, end - start));
     std::array<std::uint8_t, kBatchRows> places{};
     const std::span kept(places.data(), filter_->select(&pointers_[start], end - start, places.data()));
     for (std::uint8_t& row : kept) row = static_cast<std::uint8_t>(row + start);
-    for (Rows left = kept; !left.empty();) {
+    build_and_send(input, later_fields_, kept, [&](Rows rows) { push(input, rows); });
+  }
+
+  /// Completes the rows with these fields, and calls `send` with as many at a time as suit one batch.
+  template <class Send>
+  void build_and_send(Input& input, const Fields& fields, Rows left, const Send& send) {
+    while (!left.empty()) {
       Faults faults;
-      const Rows rows = build(input, later_fields_, left, faults);
+      const Rows rows = build(input, fields, left, faults);
       // No field is left for later in a source that has rejects, so a fault here ends the task.
       const std::size_t first_bad = faults.empty() ? kBatchRows : faults.begin()->first;
-      push({rows.begin(), std::ranges::lower_bound(rows, first_bad)});
+      if (first_bad != rows[0]) send(Rows(rows.begin(), std::ranges::lower_bound(rows, first_bad)));
       if (!faults.empty()) reject(input, first_bad, faults.begin()->second);
       release_rows(rows.back());
       left = left.subspan(rows.size());
     }
   }
 
-  void push(Rows rows) {
+  /// Builds the key only in a batch that has one whose code is new to the next step.
+  void push(Input& input, Rows rows) {
+    const bool are_neighbours = rows.back() - rows[0] + std::size_t{1} == rows.size();
     std::array<const void*, kBatchRows> chosen;
-    std::ranges::transform(rows, chosen.begin(), [&](std::size_t row) { return pointers_[row]; });
-    if (!rows.empty()) next_.push({.rows = chosen.data(), .tags = nullptr, .size = rows.size()});
+    if (!are_neighbours)
+      std::ranges::transform(rows, chosen.begin(), [&](std::size_t row) { return pointers_[row]; });
+    const Batch batch{.rows = are_neighbours ? &pointers_[rows[0]] : chosen.data(),
+                      .tags = nullptr,
+                      .size = rows.size(),
+                      .key_codes = sends_codes_ ? coder_.encode(input.batch_start, rows) : KeyCodes()};
+    if (batch.key_codes.codes != nullptr && next_.push_without_keys(batch)) return;
+    if (last_fields_.empty()) return next_.push(batch);
+    build_and_send(input, last_fields_, rows, [&](Rows some) {
+      next_.push(batch.slice(static_cast<std::size_t>(some.data() - rows.data()), some.size()));
+    });
   }
 
   /// Builds the fields in the first of the rows and as many more as suit one batch. Returns those rows.
@@ -176,6 +216,7 @@ class ParquetBatchReader {
         leaf.seek(input.row_in_group(rows[0]));
         const std::size_t entry = leaf.entry();
         end = std::min(end, rows[0] + leaf.block_size() - entry);
+        leaf.look_up();
         longest = leaf.values().longest;
       }
       const bool by_column = field->read_column != nullptr && longest <= kLongText;
@@ -254,12 +295,16 @@ class ParquetBatchReader {
   Worker& worker_;
   Operator& next_;
   ParquetFiller filler_;
-  /// Built in every row, and built only in those that the filter keeps.
+  /// Built in every row, only in those that the filter keeps, and only where a code will not do.
   Fields first_fields_;
   Fields later_fields_;
+  Fields last_fields_;
+  Fields key_fields_;
+  bool sends_codes_ = false;
 
   std::size_t capacity_;
   std::shared_ptr<void> rows_;
+  ParquetKeyCoder coder_;
   std::array<const void*, kBatchRows> pointers_{};
   std::array<std::uint8_t, kBatchRows> every_row_{};
   std::vector<std::size_t> heavy_rows_;

@@ -49,9 +49,10 @@ class ColumnChunkReader {
     position_ = static_cast<std::size_t>(row - entries_before_);
   }
 
-  /// Makes the block two entries: the least and the greatest value in the group, by its statistics. Returns
-  /// false if those are not known. To read the group itself, `start` it again.
-  bool load_bounds(bool allow_nulls) try {
+  /// Makes the block two entries: the least and the greatest value in a group, by its statistics. Returns
+  /// false if those are not known.
+  bool load_bounds(const RowGroup& group, bool allow_nulls) try {
+    start(group);
     const auto statistics = file_.footer()->metadata->RowGroup(group_)->ColumnChunk(column_)->statistics();
     if (!statistics || !statistics->HasMinMax()) return false;
     if (!allow_nulls && most_defined_ != 0 && !(statistics->HasNullCount() && statistics->null_count() == 0))
@@ -65,10 +66,16 @@ class ColumnChunkReader {
     prepare_decoder();
     decoder_->start_page(::parquet::Encoding::PLAIN, 2, bounds_.view());
     decoder_->decode(size_ = 2, values_);
-    has_nulls_ = false;
+    has_nulls_ = awaits_look_up_ = false;
     return true;
   } catch (const ::parquet::ParquetException&) {
     return false;  // The rows may still be sound.
+  }
+
+  /// From now on a block that has codes has its `values` only after `look_up`.
+  void defer_look_up() { defers_look_up_ = true; }
+  void look_up() {
+    if (std::exchange(awaits_look_up_, false)) decoder_->look_up({codes_.data(), size_}, values_);
   }
 
   /// Fails unless the column has just this many rows.
@@ -96,6 +103,10 @@ class ColumnChunkReader {
   bool block_has_nulls() const { return has_nulls_; }
   bool has_value(std::size_t index) const { return definitions_[index] == most_defined_; }
   const ParquetValues& values() const { return values_; }
+  /// As in ValueDecoder, or 0 if the block has no codes.
+  std::size_t code_count() const { return code_count_; }
+  /// A batch of them can be read from any entry on.
+  const std::int32_t* codes() const { return codes_.data(); }
 
  private:
   static constexpr std::size_t kBlockEntries = 1024;
@@ -188,18 +199,34 @@ class ColumnChunkReader {
     has_nulls_ = levels[0] != most_defined_ || !std::equal(levels + 1, levels + size, levels);
     const std::size_t count =
         has_nulls_ ? static_cast<std::size_t>(std::count(levels, levels + size, most_defined_)) : size;
-    if (count != 0) decoder_->decode(count, values_);
+    // A page of nulls needs no dictionary, though it may be marked as coded.
+    code_count_ = decoder_->is_coded() ? decoder_->code_count() : 0;
+    if (decoder_->is_coded()) {
+      decoder_->decode_codes(count, codes_);
+    } else if (count != 0) {
+      decoder_->decode(count, values_);
+    }
     left_in_page_ -= size;
     size_ = size;
-    if (has_nulls_) values_.texts.empty() ? spread(values_.numbers, count) : spread(values_.texts, count);
+    awaits_look_up_ = code_count_ != 0;
+    if (has_nulls_ && code_count_ != 0) {
+      spread(codes_.data(), count, static_cast<std::int32_t>(code_count_ - 1));
+    } else if (has_nulls_) {
+      values_.texts.empty() ? spread(values_.numbers.data(), count, {})
+                            : spread(values_.texts.data(), count, {});
+    }
+    if (!defers_look_up_) look_up();
   }
 
   /// Moves the first `count` values to the places of their entries.
   template <class Value>
-  void spread(std::vector<Value>& values, std::size_t count) const {
+  void spread(Value* values, std::size_t count, Value null) const {
     for (std::size_t index = size_; index-- > 0;) {
-      count -= has_value(index) ? 1 : 0;
-      values[index] = values[count];
+      const bool is_there = has_value(index);
+      count -= is_there ? 1 : 0;
+      // A choice between addresses takes no branch.
+      const std::array<const Value*, 2> sources{&null, values + count};
+      values[index] = *sources[is_there ? 1 : 0];
     }
   }
 
@@ -221,6 +248,10 @@ class ColumnChunkReader {
   std::vector<std::int16_t> definitions_;
   ParquetValues values_;
   Buffer bounds_;
+  std::array<std::int32_t, kBlockEntries + kBatchRows> codes_{};
+  std::size_t code_count_ = 0;
+  bool defers_look_up_ = false;
+  bool awaits_look_up_ = false;
   bool has_nulls_ = false;
   std::size_t size_ = 0;
   std::size_t position_ = 0;

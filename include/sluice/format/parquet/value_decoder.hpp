@@ -34,17 +34,21 @@ class ValueDecoder {
     is_text ? values.texts.resize(count) : values.numbers.resize(count);
   }
 
-  void drop_dictionary() { make_room(0, dictionary_); }
+  void drop_dictionary() {
+    make_room(0, dictionary_);
+    code_count_ = 0;
+  }
 
   void set_dictionary(const ::parquet::DictionaryPage& page) {
-    if (page.num_values() < 0 || page.num_values() > page.size()) fail_damaged();
+    if (page.num_values() < 0 || page.num_values() > page.size() || code_count_ != 0) fail_damaged();
     const auto count = static_cast<std::size_t>(page.num_values());
     dictionary_page_.clear();
     dictionary_page_.append(
         {reinterpret_cast<const char*>(page.data()), static_cast<std::size_t>(page.size())});
     start_page(Encoding::PLAIN, page.num_values(), dictionary_page_.view());
     readable_ = {dictionary_page_.data(), dictionary_page_.size() + kPadding};
-    make_room(count, dictionary_);
+    code_count_ = count + 1;
+    make_room(code_count_, dictionary_);
     if (count != 0) decode(count, dictionary_);
   }
 
@@ -66,9 +70,38 @@ class ValueDecoder {
   /// How many of this page's values can be decoded together in little more memory than the page takes.
   std::size_t most_at_once() const { return most_at_once_; }
 
-  /// Puts the page's next values at the start of `values`. They last until the next call.
+  /// Whether the page holds places in the dictionary, and not values.
+  bool is_coded() const { return is_coded_; }
+  /// One for each value in the dictionary, and a last one to stand for null.
+  std::size_t code_count() const { return code_count_; }
+
+  /// Puts the page's next codes at the start of `codes`, and zeros after them.
+  template <std::size_t Size>
+  void decode_codes(std::size_t count, std::array<std::int32_t, Size>& codes) {
+    if (count == 0) return;
+    const auto wanted = static_cast<int>(count);
+    if (code_count_ == 0 || code_decoder_->DecodeIndices(wanted, codes.data()) != wanted) fail_damaged();
+    std::fill(codes.begin() + wanted, codes.end(), 0);
+    // A loop of fixed length is vectorized.
+    const auto last = static_cast<std::int32_t>(code_count_ - 1);
+    std::int32_t outside = 0;
+    for (const std::int32_t code : codes) outside |= -static_cast<std::int32_t>(code >= last) | code;
+    if (outside < 0) fail_damaged();
+  }
+
+  /// Puts the values that the codes stand for at the start of `values`.
+  void look_up(std::span<const std::int32_t> codes, ParquetValues& values) const {
+    const auto gather = [codes](const auto* dictionary, auto* to) {
+      for (const std::int32_t code : codes) *to++ = dictionary[code];
+    };
+    if (values.texts.empty()) return gather(dictionary_.numbers.data(), values.numbers.data());
+    gather(dictionary_.texts.data(), values.texts.data());
+    values.longest = dictionary_.longest;
+  }
+
+  /// Puts the next values of a page that is not coded at the start of `values`. They last until the next
+  /// call.
   void decode(std::size_t count, ParquetValues& values) {
-    if (is_coded_) return look_up(count, values);
     std::int64_t* const numbers = values.numbers.data();
     const auto widen = [](std::int64_t number) { return number; };
     const auto bits_of = [](double number) { return std::bit_cast<std::int64_t>(number); };
@@ -121,22 +154,6 @@ class ValueDecoder {
     std::transform(stored, stored + count, to, convert);
   }
 
-  void look_up(std::size_t count, ParquetValues& values) {
-    auto* const codes = scratch_for<std::int32_t>(count);
-    const auto wanted = static_cast<int>(count);
-    if (code_decoder_->DecodeIndices(wanted, codes) != wanted) fail_damaged();
-    const auto gather = [&]<class Value>(const std::vector<Value>& dictionary, Value* to) {
-      const std::span<const Value> entries(dictionary);
-      for (const std::int32_t code : std::span(codes, count)) {
-        if (static_cast<std::uint32_t>(code) >= entries.size()) fail_damaged();
-        *to++ = entries[static_cast<std::uint32_t>(code)];
-      }
-    };
-    if (values.texts.empty()) return gather(dictionary_.numbers, values.numbers.data());
-    gather(dictionary_.texts, values.texts.data());
-    values.longest = dictionary_.longest;
-  }
-
   /// Copies the few texts that lie at the end of the page, or all that lie in the decoder's own memory.
   void pad_texts(std::size_t count, ParquetValues& values) {
     const std::span texts(values.texts.data(), count);
@@ -184,6 +201,8 @@ class ValueDecoder {
   std::unique_ptr<::parquet::DictDecoder<::parquet::Int32Type>> code_decoder_ =
       ::parquet::MakeDictDecoder<::parquet::Int32Type>();
   bool is_coded_ = false;
+  /// 0 without a dictionary.
+  std::size_t code_count_ = 0;
   std::size_t most_at_once_ = SIZE_MAX;
   /// The page's values, and any padding that they have.
   Bytes readable_;
