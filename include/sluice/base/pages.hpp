@@ -51,6 +51,12 @@ class Pages {
 
   static constexpr std::size_t kHugePage = 2 * kMiB;
 
+  /// Writes to each page of a new allocation. A page that is read first is the kernel's shared page of zeros,
+  /// and to replace that takes a second fault and an interrupt on every core that runs the process.
+  void touch() {
+    for (std::size_t at = 0; at < size_; at += 4 * kKiB) as<volatile char>()[at] = 0;
+  }
+
   /// Gives back a range of whole huge pages that nobody will read again.
   void discard(std::size_t offset, std::size_t size) { ::madvise(data_ + offset, size, MADV_DONTNEED); }
 

@@ -86,17 +86,20 @@ class PredicateOf final : public Predicate {
 
   void keep(const void* const* rows, [[maybe_unused]] const ColumnRef* operands, Selection& selection,
             [[maybe_unused]] const StopFlag& stop) const override {
+    // A store to a local array cannot change the test's constants, so they stay in registers.
+    std::array<std::uint8_t, kBatchRows> passed{};
     std::size_t kept = 0;
     for (std::size_t i = 0, count = selection.size; i < count; ++i) {
       if constexpr (ChecksStop) stop.check();
       const std::uint8_t index = selection.rows[i];
-      selection.rows[kept] = index;
+      passed[kept] = index;
       if constexpr (std::same_as<Row, BoundRow>) {
         kept += detail::holds(test_, BoundRow{static_cast<const char*>(rows[index]), operands}) ? 1 : 0;
       } else {
         kept += detail::holds(test_, *static_cast<const Row*>(rows[index])) ? 1 : 0;
       }
     }
+    selection.rows = passed;
     selection.size = kept;
   }
 

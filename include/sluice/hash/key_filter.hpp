@@ -46,15 +46,20 @@ class KeyFilter {
   /// number.
   std::size_t keep_members(const std::int64_t* values, std::uint8_t* rows, std::size_t count) const {
     const std::uint64_t* words = words_.as<std::uint64_t>();
+    const std::uint64_t least = least_;
     const std::uint64_t span = span_;
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::uint64_t offset = offset_of(values[i]);
-      const Place place = exact_ ? exact_place(std::min(offset, span)) : bloom_place(offset);
-      rows[kept] = rows[i];
-      kept += ((offset <= span) & ((words[place.word] & place.bits) == place.bits)) != 0 ? 1 : 0;
-    }
-    return kept;
+    const auto keep = [=](auto place_of) {
+      std::size_t kept = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t offset = static_cast<std::uint64_t>(values[i]) - least;
+        const Place place = place_of(offset);
+        rows[kept] = rows[i];
+        kept += ((offset <= span) & ((words[place.word] & place.bits) == place.bits)) != 0 ? 1 : 0;
+      }
+      return kept;
+    };
+    if (exact_) return keep([span](std::uint64_t offset) { return exact_place(std::min(offset, span)); });
+    return keep([this](std::uint64_t offset) { return bloom_place(offset); });
   }
 
   bool may_have_between(std::int64_t first, std::int64_t last) const {

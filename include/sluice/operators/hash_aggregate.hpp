@@ -167,12 +167,7 @@ class HashAggregate final : public Operator {
   SLUICE_DETAIL_COLD void make_room() {
     states_by_code_.forget();
     // Keys that come in order do not come again, so a table that fits the cache does as well as a larger one.
-    if (rising_batches_ > 32 && table_->size() > 2048) {
-      const std::size_t size = table_->size();
-      flush_table();
-      table_->grow(size);
-      return;
-    }
+    if (rising_batches_ > 32 && table_->size() > 2048) return start_table_again();
     const std::size_t keys = table_->estimate_keys(rows_);
     const bool is_fair = table_->size() > (states_own_memory_ ? KeyTable::kFairSample : kFairSample);
     // Even a full table would miss most rows.
@@ -187,6 +182,19 @@ class HashAggregate final : public Operator {
     } else if (hopeless && !was_shared) {
       overflow_ = {.rows_left = 32 * rows, .route = Route::shuffle};
     }
+  }
+
+  /// Shuffles its states, and leaves room for about as many.
+  void start_table_again() {
+    const std::size_t size = table_->size();
+    if (states_own_memory_) {
+      flush_table();
+    } else {
+      table_->for_each(Shuffler{*this});
+      table_->reset();
+      rows_ = 0;
+    }
+    if (!table_->has_room()) table_->grow(size);
   }
 
   bool open_outbox() {

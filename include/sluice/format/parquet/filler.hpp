@@ -237,13 +237,19 @@ class ParquetFiller {
                return true;
              });
     } else if constexpr (kIsDecimal<Value>) {
-      return id == Type::DECIMAL128 && column.scale() == Value::scale &&
-             use([&column](std::size_t entry, Value& value) {
-               const Int128 units = column.decimal_units(entry);
-               if (magnitude_of(units) >= magnitude_of(kPowersOfTen[kMaxDigits])) return false;
-               value = Value::from_units(units);
-               return true;
-             });
+      if (id != Type::DECIMAL128 || column.scale() != Value::scale) return false;
+      if (column.values().texts.empty()) {
+        return use([numbers](std::size_t entry, Value& value) {
+          value = Value::from_units(numbers[entry]);
+          return true;
+        });
+      }
+      return use([&column](std::size_t entry, Value& value) {
+        const Int128 units = column.decimal_units(entry);
+        if (magnitude_of(units) >= magnitude_of(kPowersOfTen[kMaxDigits])) return false;
+        value = Value::from_units(units);
+        return true;
+      });
     } else if constexpr (std::same_as<Value, Date>) {
       return id == Type::DATE32 && use([&column](std::size_t entry, Date& value) {
                const std::int64_t day = column.day(entry);
