@@ -2,39 +2,17 @@
 
 #include <cstdlib>
 #include <map>
-#include <random>
 
+#include "reading.hpp"
 #include "sluice/format/csv/csv.hpp"
-#include "sluice/format/json/jsonl.hpp"
 #include "sluice/format/lines/lines.hpp"
-#include "sluice/format/text/masks.hpp"
-#include "support/catch.hpp"
-#include "support/memory_scan.hpp"
 #include "support/temp_dir.hpp"
 
 namespace {
 
 using namespace sluice;
+using namespace test::reading;
 using test::MemoryScan;
-using Strings = std::vector<std::string>;
-
-struct Item {
-  std::int64_t id = 0;
-  std::string item_name;
-  std::optional<double> price;
-  SLUICE_RECORD(id, item_name, price)
-};
-
-struct Note {
-  int id = 0;
-  std::string note;
-  SLUICE_RECORD(id, note)
-};
-
-struct Three {
-  std::optional<std::string> a, b, c;
-  SLUICE_RECORD(a, b, c)
-};
 
 struct Priced {
   std::string name;
@@ -44,54 +22,6 @@ struct Priced {
     archive(CEREAL_NVP(name), cereal::make_nvp("Price (EUR)", price));
   }
 };
-
-struct Order {
-  Note head;
-  std::optional<Note> extra;
-  std::vector<int> sizes;
-  std::map<std::string, Date> days;
-  SLUICE_RECORD(head, extra, sizes, days)
-};
-
-template <class Description>
-auto rows_of(const Description& source, MemoryScan& scan) {
-  std::vector<typename Description::Record> rows;
-  scan.read(source, [&](const auto& row) { rows.push_back(row); });
-  return rows;
-}
-
-/// The rows as JSON, or the error's message.
-template <class Description>
-std::string shown(const Description& source, MemoryScan& scan) {
-  detail::Buffer out;
-  try {
-    for (const auto& row : rows_of(source, scan)) detail::JsonWriter(out).write_row(row);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return std::string(out.view());
-}
-
-/// Also requires the same result at tiny split and read sizes.
-template <class Description>
-std::string shown(const Description& source, const std::string& content) {
-  MemoryScan scan(content);
-  std::string whole = shown(source, scan);
-  for (const std::size_t size : {1, 2, 3, 7, 64}) {
-    scan.config.internals.split_bytes = size + content.size() / 200;
-    scan.config.internals.read_bytes = 1 + size % 5 + content.size() / 200;
-    CAPTURE(content, size);
-    REQUIRE(shown(source, scan) == whole);
-  }
-  return whole;
-}
-
-void check_mentions(const std::string& message, std::initializer_list<const char*> parts) {
-  for (const char* part : parts) {
-    CAPTURE(message, part);
-    CHECK(message.find(part) != std::string::npos);
-  }
-}
 
 TEST_CASE("a file as people save it reads as a clean one") {
   const std::string expected = R"({"id":1,"item_name":"nut","price":0.5})"
@@ -268,39 +198,6 @@ TEST_CASE("lines passes bytes through") {
   CHECK(shown(sizes.rejects("bad").with_origin(), "bad\nab\n") == "{\"file\":\"in\",\"line\":2,\"row\":2}\n");
 }
 
-TEST_CASE("JSON Lines binds nested records by name") {
-  const auto source = jsonl<Order>("in");
-  const std::string full =
-      R"({"head":{"id":1,"note":"é\n\"\u0001"},"extra":{"id":2,"note":""},"sizes":[1,2],"days":{"a":"2024-02-29"}})"
-      "\n";
-  const std::string bare = R"({"head":{"id":3,"note":"7"},"extra":null,"sizes":[],"days":{}})"
-                           "\n";
-  CHECK(shown(source, full + bare) == full + bare);
-  CHECK(shown(source, "\xef\xbb\xbf" + full + "\r\n  \n" +
-                          R"( {"days":null,"x":[{"sizes":1}],"Sizes":[],"head":{"note":7,"id":"3"}} )") ==
-        full + bare);
-  CHECK(shown(jsonl<Item>("in"), R"({"id":9007199254740993,"item_name":"\u00e9","price":-Infinity})") ==
-        R"({"id":9007199254740993,"item_name":"é","price":"-Infinity"})"
-        "\n");
-
-  check_mentions(shown(source, full + R"({"head":{"id":1.5}})"), {"in, line 2", "field \"head.id\"", "1.5"});
-  check_mentions(shown(source, R"({"head":{"id":1}})"), {"field \"head\"", "no key \"note\""});
-  check_mentions(shown(source, R"({"head":3})"), {"expected an object"});
-  check_mentions(shown(source, "{\n\"head\": 1\n}"), {"line 1", "whole"});
-  check_mentions(shown(source, "{} x"), {"column 4"});
-  check_mentions(shown(source, std::string("{}\0 ", 4)), {"column 3"});
-  check_mentions(shown(source, std::string(100'000, '[')), {"256 deep"});
-}
-
-TEST_CASE("a line of JSON may not grow past the limit on a record") {
-  std::string line = "[{}";
-  for (int i = 0; i < 1000; ++i) line += ",{}";
-  MemoryScan scan(line + "]");
-  CHECK(rows_of(jsonl<std::vector<Three>>("in"), scan).at(0).size() == 1001);
-  scan.limits.max_record = 10'000;
-  check_mentions(shown(jsonl<std::vector<Three>>("in"), scan), {"line 1", "limit"});
-}
-
 TEST_CASE("a field that a file lacks comes from a partition folder") {
   const std::string path = "price=9/Item%20Name=a%2C%22b%/price=__HIVE_DEFAULT_PARTITION__/id=7.csv";
   const std::string expected = R"({"id":1,"item_name":"a,\"b%","price":null})"
@@ -414,16 +311,6 @@ TEST_CASE("allow_missing makes an optional field null where its column or its ce
   CHECK(shown(csv<Three>("in").allow_missing(), "c\nx\n") == shown(csv<Three>("in"), ",,x\n"));
 }
 
-TEST_CASE("a JSON error names the array or the path") {
-  for (const char* content : {"[{\"id\":1}]", "[\n  {\"id\": 1}\n]\n"})
-    check_mentions(shown(jsonl<Note>("in"), content), {"line 1", "JSON array"});
-  const std::string head = R"({"head":{"id":1,"note":""},)";
-  check_mentions(shown(jsonl<Order>("in"), head + R"("sizes":[1,"x"]})"), {"\"sizes[1]\""});
-  check_mentions(shown(jsonl<Order>("in"), head + R"("sizes":[],"days":{"a":"2024-01-01","b":1}})"),
-                 {"\"days.b\""});
-  check_mentions(shown(jsonl<std::vector<Three>>("in"), R"([{"a":"x"},{"b":[]}])"), {"\"[1].b\""});
-}
-
 TEST_CASE("a parser's own exception passes unchanged, and its row is noted") {
   const auto numbers = lines("in").parse<int>([](const std::string& line) { return std::stoi(line); });
   for (const std::size_t split : {0, 3}) {
@@ -455,29 +342,6 @@ TEST_CASE("counts since 1970, offsets with seconds and zone names") {
   CHECK_THROWS_WITH(Timestamp::parse("1700000000000000000"), ContainsSubstring("\"epoch_ns\""));
   CHECK_THROWS_WITH(Timestamp::parse_as("10:11:12 EST", "%T %Z"), ContainsSubstring("zone names"));
   CHECK_THROWS_WITH(Timestamp::parse("2024-01-01 10:11:12 Europe/Oslo"), ContainsSubstring("zone names"));
-}
-
-TEST_CASE("the base and the wide classifier agree with a plain loop") {
-  std::mt19937 random(1);
-  for (int round = 0; round < 200; ++round) {
-    std::string block(detail::kMaskBytes, ' ');
-    for (char& c : block) c = round % 2 == 0 && random() % 64 == 0 ? '\xe9' : ";\"\r\nab"[random() % 6];
-    const auto mask_of = [&](char wanted) {
-      std::uint64_t mask = 0;
-      for (std::size_t i = 0; i < block.size(); ++i)
-        mask |= static_cast<std::uint64_t>(block[i] == wanted) << i;
-      return mask;
-    };
-    const auto check = [&](const detail::ByteMasks& masks) {
-      REQUIRE(std::tuple(masks.delimiter, masks.quote, masks.lf, masks.cr, masks.high != 0) ==
-              std::tuple(mask_of(';'), mask_of('"'), mask_of('\n'), mask_of('\r'), mask_of('\xe9') != 0));
-    };
-    check(detail::BaseClassifier::classify(block.data(), ';', '"'));
-#if defined(__x86_64__)
-    if (detail::best_simd() >= detail::Simd::avx2)
-      check(detail::Avx2Classifier::classify(block.data(), ';', '"'));
-#endif
-  }
 }
 
 /// A record whose fields are whatever `names` lists.

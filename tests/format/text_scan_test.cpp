@@ -4,6 +4,7 @@
 
 #include "sluice/format/csv/cells.hpp"
 #include "sluice/format/csv/csv.hpp"
+#include "sluice/format/text/masks.hpp"
 #include "sluice/format/text/tokenizer.hpp"
 #include "support/catch.hpp"
 #include "support/memory_scan.hpp"
@@ -294,6 +295,28 @@ TEST_CASE("each tokenizer that this machine can run cuts any text as the plain s
   if (best_simd() != Simd::avx512)
     test::skip_check("this processor lacks some of the tokenizer's instructions");
 #endif
+}
+
+TEST_CASE("the base and the wide classifier agree with a plain loop") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::string block(kMaskBytes, ' ');
+    for (char& c : block) c = round % 2 == 0 && random() % 64 == 0 ? '\xe9' : ";\"\r\nab"[random() % 6];
+    const auto mask_of = [&](char wanted) {
+      std::uint64_t mask = 0;
+      for (std::size_t i = 0; i < block.size(); ++i)
+        mask |= static_cast<std::uint64_t>(block[i] == wanted) << i;
+      return mask;
+    };
+    const auto check = [&](const ByteMasks& masks) {
+      REQUIRE(std::tuple(masks.delimiter, masks.quote, masks.lf, masks.cr, masks.high != 0) ==
+              std::tuple(mask_of(';'), mask_of('"'), mask_of('\n'), mask_of('\r'), mask_of('\xe9') != 0));
+    };
+    check(BaseClassifier::classify(block.data(), ';', '"'));
+#if defined(__x86_64__)
+    if (best_simd() >= Simd::avx2) check(Avx2Classifier::classify(block.data(), ';', '"'));
+#endif
+  }
 }
 
 }  // namespace
