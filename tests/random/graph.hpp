@@ -64,14 +64,17 @@ struct Node {
   bool parted = false;
 };
 
-enum class Inputs : std::uint8_t { ranges_and_files, ranges };
+/// Writes the items to a new folder of `dir`, and returns the pipeline that reads them back in order.
+using MakeFiles = Data (*)(const Items& items, const TempDir& dir, const std::string& folder, Dice& dice);
 
 /// A random graph of pipelines. A seed always gives the same one, with its caches empty.
 class Graph {
  public:
-  /// `step` is among its steps, so that a short range of seeds still covers them all.
-  Graph(std::uint64_t seed, const Step& step, Inputs inputs = Inputs::ranges_and_files) : dice_(seed) {
-    if (inputs == Inputs::ranges_and_files) inputs_.emplace();
+  /// `step` is among its steps, so that a short range of seeds still covers them all. With no
+  /// `make_files`, every source is a range.
+  Graph(std::uint64_t seed, const Step& step, MakeFiles make_files = nullptr)
+      : dice_(seed), make_files_(make_files) {
+    if (make_files != nullptr) inputs_.emplace();
     for (std::size_t i = 1 + dice_.below(2); i > 0; --i) add_source();
     for (std::size_t i = dice_.below(3); i > 0; --i) add_any_step();
     while (!add(step)) add_source();
@@ -107,12 +110,7 @@ class Graph {
   void add_source() {
     const Items items = random_items(dice_);
     if (dice_.one_in(2) || !inputs_) return push({from(Items(items)), Model(items)}, "from");
-    std::vector<std::string> files(1 + dice_.below(3));
-    for (std::size_t i = 0; i < items.size(); ++i)
-      files[i * files.size() / items.size()] += csv_line(items[i]) + "\n";
-    const std::string folder = std::to_string(nodes_.size());
-    for (std::size_t i = 0; i < files.size(); ++i) inputs_->write(folder + "/" + std::to_string(i), files[i]);
-    push({read(csv<Item>(inputs_->path(folder))), Model(items)}, "read");
+    push({make_files_(items, *inputs_, std::to_string(nodes_.size()), dice_), Model(items)}, "read");
   }
 
   void add_any_step() {
@@ -141,6 +139,7 @@ class Graph {
   }
 
   Dice dice_;
+  MakeFiles make_files_;
   std::optional<TempDir> inputs_;
   std::vector<Node> nodes_;
   std::string description_;

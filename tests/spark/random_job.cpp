@@ -11,7 +11,7 @@ using namespace sluice::test;
 
 namespace {
 
-Graph graph_of(std::uint64_t seed) { return {seed, all_steps()[seed % all_steps().size()], Inputs::ranges}; }
+Graph graph_of(std::uint64_t seed) { return {seed, all_steps()[seed % all_steps().size()]}; }
 
 /// In turn: every rule, none, and one alone.
 Config optimizer_settings(std::uint64_t seed) {
