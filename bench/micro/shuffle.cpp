@@ -116,7 +116,7 @@ void share_states(benchmark::State& state) {
 void probe_join_table(benchmark::State& state) {
   const std::vector<EncodedBatch> bytes = keys_by(empno);
   const std::vector<TableKeys> keys = for_tables(bytes);
-  Sorting sorting(bytes);
+  Sorting sorting(keys_by(empno));
   const Runs runs = sorting.sorted_runs(1);
   JoinTable table(runs, 1, sorting.run.context);
   Pages windows;
