@@ -9,7 +9,7 @@
 #   fuzz           run each fuzzer for FUZZ_SECONDS
 #   package        write a .deb and a .tar.gz to build/release
 #   spark          build build/bin/sluice-submit; bench-spark times it against Spark's DataFrame API
-#   test-{headers,asan,tsan,arm,parquet,browser,bench,spark}   the rest of what .ci/run runs
+#   test-{consumer,headers,asan,tsan,arm,parquet,browser,bench,spark}   the rest of what .ci/run runs
 
 JOBS ?= $(shell nproc)
 SLUICE_CACHE ?= $(HOME)/.cache/sluice
@@ -50,7 +50,7 @@ CXX_FILES = find $(CODE) -name '*.[chi]pp'
 
 .NOTPARALLEL:
 .PHONY: help demo program test test-headers test-asan test-tsan test-arm test-parquet test-browser test-bench
-.PHONY: install-conda install-interop bench bench-micro lint format fuzz package clean
+.PHONY: test-consumer install-conda install-interop bench bench-micro lint format fuzz package clean
 
 help:
 	@sed -n '/^#/!q; s/^# \?//p' Makefile
@@ -73,7 +73,12 @@ program:
 test:
 	@scripts/install-deps test
 	$(call build,test,all)
-	$(call run_tests,test,-LE '^(headers|browser|spark)$$')
+	$(call run_tests,test,-LE '^(headers|browser|spark|consumer)$$')
+
+test-consumer:
+	@scripts/install-deps test
+	$(call build,test,all)
+	$(call run_tests,test,-L '^consumer$$')
 
 test-headers: install-conda
 	@scripts/install-deps test clang
