@@ -35,10 +35,11 @@ def project(bench: Bench, section: Section, trial: Trial) -> list[float]:
         if outcome is alone:
             continue
         count, one_core = outcome.trial.threads, alone.cpu_seconds
-        stages = json.loads(stats.read_text("utf-8"))["stages"]
-        speedups.append(one_core / projected_seconds(stages, outcome.cpu_seconds, count))
+        report = json.loads(stats.read_text("utf-8"))
+        runs = [run["stages"] for run in (*report["earlier_runs"], report)]
+        speedups.append(one_core / projected_seconds(runs, outcome.cpu_seconds, count))
         if count == CORES[0]:
-            blocked = blocked_seconds(stages) / traced_seconds(stages)
+            blocked = blocked_seconds(runs[-1]) / traced_seconds(runs[-1])
             cells = [f"{outcome.cpu_seconds / one_core - 1:+.0%}", f"{blocked:.0%}"]
     section.rows.append([trial.workload.name, f"{alone.cpu_seconds:.2f} s", *(f"{each:.1f}" for each in speedups), *cells])
     return speedups

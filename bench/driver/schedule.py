@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
 Stage = Mapping[str, Any]
@@ -35,11 +34,14 @@ class Cores:
         return max([planned, *(self.run(seconds, planned) for seconds in [*phase["tasks"], *phase["workers"]])])
 
 
-def round_seconds(stages: Mapping[int, Stage], count: int) -> float:
-    """The stages of one round, by index. Each starts once those that it waits for have ended."""
+def stage_seconds(stages: Sequence[Stage], count: int) -> float:
+    """Each stage starts once those have ended that it waits for, and those that the planning of its round did."""
     cores = Cores(count)
-    waits_for = {index: set(stage["after"]) & stages.keys() for index, stage in stages.items()}
-    ready = [(0.0, index, 0) for index in stages if not waits_for[index]]
+    waits_for = {
+        index: {*stage["after"], *(at for at, other in enumerate(stages) if 0 < other["awaited_by"] == stage["round"])}
+        for index, stage in enumerate(stages)
+    }
+    ready = [(0.0, index, 0) for index in waits_for if not waits_for[index]]
     now = 0.0
     while ready:
         now, index, phase = heapq.heappop(ready)
@@ -54,8 +56,7 @@ def round_seconds(stages: Mapping[int, Stage], count: int) -> float:
     return now
 
 
-def projected_seconds(stages: Sequence[Stage], cpu_seconds: float, count: int) -> float:
-    """Whatever processor time the process took outside its stages is taken to be serial."""
-    rounds = groupby(enumerate(stages), key=lambda numbered: int(numbered[1]["round"]))
-    in_stages = sum(round_seconds(dict(members), count) for _, members in rounds)
-    return in_stages + max(cpu_seconds - traced_seconds(stages), 0)
+def projected_seconds(runs: Sequence[Sequence[Stage]], cpu_seconds: float, count: int) -> float:
+    """A program's runs follow one another. Whatever processor time it took outside their stages is taken to be serial."""
+    outside = max(cpu_seconds - sum(map(traced_seconds, runs)), 0)
+    return sum(stage_seconds(stages, count) for stages in runs) + outside

@@ -92,6 +92,11 @@ struct StageStats {
   SLUICE_RECORD(rows_read)
 };
 
+struct Runs {
+  std::vector<StageStats> earlier_runs;
+  SLUICE_RECORD(earlier_runs)
+};
+
 struct Stats {
   int rows_written = 0;
   std::uint64_t peak_memory = 0;
@@ -213,6 +218,14 @@ TEST_CASE_METHOD(Files, "--help and --explain write nothing") {
   CHECK_THAT(printed({"copy", in, out, "--explain"}), ContainsSubstring(in) && ContainsSubstring("sort"));
   CHECK_THAT(printed({"eager", in, out, "--explain"}), ContainsSubstring(out));
   CHECK(names_in(dir.path()) == Names{"in"});
+}
+
+TEST_CASE_METHOD(Files, "--stats has the runs that the program made as it built its jobs") {
+  std::string stats = printed({"eager", dir.write("two", "a\nb\n"), out, "--stats", "-"});
+  std::erase(stats, '\n');
+  const Runs found = read(jsonl<Runs>(dir.write("stats.jsonl", stats))).one();
+  REQUIRE(found.earlier_runs.size() == 1);
+  CHECK(found.earlier_runs[0].rows_read == 2);
 }
 
 TEST_CASE_METHOD(Files, "--stats is JSON, and --report keeps paths and names as text") {

@@ -59,6 +59,24 @@ const std::vector<std::string> kStates = add_workloads({
        const auto states = load.wide().key(bucket).aggregate(agg::fold(std::string(), add, merge));
        return states.count(load.config()) == load.buckets;
      }},
+    {"long lists",
+     [](const Load& load) {
+       const auto whole = [&](const auto& row) { return std::ssize(row.state) == load.rows / load.buckets; };
+       return load.wide()
+                  .key(bucket)
+                  .aggregate(state = agg::list(serial))
+                  .filter(whole)
+                  .count(load.config()) == load.buckets;
+     }},
+    {"lists that start late",
+     [](const Load& load) {
+       const auto wide_value = [](std::int64_t number) { return std::array<std::int64_t, 64>{number}; };
+       const auto is_late = [&](std::int64_t number) { return number % (load.rows / 8) >= load.rows / 16; };
+       const auto lists = from(std::views::iota(std::int64_t{0}, load.rows))
+                              .key([&](std::int64_t number) { return number % load.buckets; })
+                              .aggregate(state = agg::list(wide_value).where(is_late));
+       return lists.count(load.config()) == load.buckets;
+     }},
     {"large strings", [](const Load& load) { return counts_in(std::string(512 * kKiB, 0), load); }},
     {"large arrays", [](const Load& load) { return counts_in(std::array<std::int64_t, 16 * kKiB>(), load); }},
 });
@@ -181,6 +199,8 @@ TEST_CASE("Aggregate states keep to the budget, however many there are and howev
   check_within_budget("growing states, then a sort",
                       {.rows = 51'200, .width = 4 * kKiB, .buckets = 1280, .memory = 128 * kMiB}, 0);
   check_within_budget("states that outgrow their rows", {.rows = 256, .width = 8, .buckets = 256});
+  check_within_budget("long lists", {.rows = 4'000'000, .width = 1, .buckets = 16, .memory = 128 * kMiB});
+  check_within_budget("lists that start late", {.rows = 1'200'000, .buckets = 2000, .memory = 32 * kMiB});
   check_within_budget("large strings", {.rows = 256, .width = 8, .buckets = 128});
   check_within_budget("large arrays", {.rows = 256, .width = 8, .buckets = 128});
 }

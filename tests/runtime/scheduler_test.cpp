@@ -32,6 +32,14 @@ struct Scripted final : Activity {
   std::function<void(std::size_t)> on_work = [](std::size_t /*slot*/) {};
 };
 
+struct Borrowed final : Activity {
+  explicit Borrowed(Scripted& given) : script(given) { after = given.after; }
+  std::size_t next_phase() override { return script.next_phase(); }
+  void work(std::size_t slot) override { script.work(slot); }
+
+  Scripted& script;
+};
+
 struct Graph {
   Scripted& add(std::vector<std::size_t> widths, std::vector<std::size_t> after = {}) {
     Scripted& added = activities.emplace_back();
@@ -39,12 +47,13 @@ struct Graph {
     added.after = std::move(after);
     return added;
   }
-  void run(std::size_t threads) {
-    std::vector<Activity*> graph;
-    graph.reserve(activities.size());
-    for (Scripted& activity : activities) graph.push_back(&activity);
-    ThreadPool pool(threads);
-    run_activities(graph, pool, stop);
+  void run(std::size_t threads, std::size_t spare_slots = 0) {
+    const auto all_at_once = [&](std::size_t /*component*/) {
+      ActivityRound round{.is_last = true};
+      for (Scripted& activity : activities) round.added.push_back(std::make_unique<Borrowed>(activity));
+      return round;
+    };
+    run_activities({1, all_at_once, threads, threads + spare_slots}, stop);
   }
   void wait_for_stop() const {
     while (!stop.raised()) std::this_thread::yield();
@@ -161,13 +170,60 @@ TEST_CASE_METHOD(Graph, "Tasks that wait for their turn get it in order, unless 
       queue.complete(*task);
     }
   };
+  const std::size_t spare_slots = GENERATE(0, 4);
   if (failing == tasks) {
-    run(4);
+    run(4, spare_slots);
   } else {
-    CHECK_THROWS_AS(run(4), Mine);
+    CHECK_THROWS_AS(run(4, spare_slots), Mine);
   }
   CHECK(order.size() == failing);
   CHECK(std::is_sorted(order.begin(), order.end()));
+}
+
+TEST_CASE_METHOD(Graph, "However tasks are suspended and displaced, no more compute than there are cores") {
+  const unsigned seed = GENERATE(range(0U, 20U));
+  const std::size_t cores = 1 + seed % 3;
+  std::atomic<std::size_t> computing{0};
+  std::atomic<int> faults{0};
+  std::atomic<unsigned> workers{0};
+  for (std::size_t index = 0; index < 6; ++index) {
+    add({5, 2}, index < 4 ? std::vector<std::size_t>() : std::vector{index - 4}).on_work =
+        [&](std::size_t slot) {
+          std::mt19937 random(seed * 1000 + workers++);
+          faults += slot < cores + 3 ? 0 : 1;
+          for (int step = 0; step < 20; ++step) {
+            faults += ++computing > cores ? 1 : 0;
+            std::this_thread::yield();
+            --computing;
+            Core::current()->yield_if_wanted();
+            const Suspension suspension(random() % 2 == 0 ? Wait::for_pipe : Wait::for_store_on_demand);
+            std::this_thread::sleep_for(std::chrono::microseconds(random() % 50));
+          }
+        };
+  }
+  run(cores, 3);
+  CAPTURE(seed);
+  CHECK(faults == 0);
+  CHECK(std::ranges::all_of(activities, [](const Scripted& each) { return each.phase == 2; }));
+}
+
+TEST_CASE_METHOD(Graph, "A pinned task keeps its core while it waits, unless that is for another task") {
+  const Wait cause = GENERATE(Wait::for_pipe, Wait::for_task);
+  std::atomic<bool> other_has_run{false};
+  bool saw_it_run = false;
+  add({1}).on_work = [&](std::size_t /*slot*/) {
+    const CorePin pin;
+    const Suspension suspension(cause);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    if (cause == Wait::for_task) other_has_run.wait(false);
+    saw_it_run = other_has_run;
+  };
+  add({1}).on_work = [&](std::size_t /*slot*/) {
+    other_has_run = true;
+    other_has_run.notify_all();
+  };
+  run(1, 1);
+  CHECK(saw_it_run == (cause == Wait::for_task));
 }
 
 TEST_CASE_METHOD(Graph, "Workers that race for a pool never hold more than it has") {

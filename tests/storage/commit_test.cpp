@@ -103,6 +103,27 @@ TEST_CASE_METHOD(InMemory, "A job on another machine lives for as long as its le
   CHECK(suite.leftovers().empty());
 }
 
+TEST_CASE("On an object store, a commit fails if its files were swept away before its journal came") {
+  MemoryStore store(MemoryStore::Kind::copies_objects);
+  const detail::SideFiles side("s3://bucket/table", /*inside=*/true);
+  const std::string owner(detail::JobId::kSize, 'a');
+  detail::Journal journal{side.journal(), "s3://bucket/table", owner, side.staging(owner)};
+  journal.steps.push_back({{side.staging(owner) + "/1", "s3://bucket/table/part-r-00000"}});
+  CHECK_THROWS_WITH(detail::Commit(store, journal, /*durable=*/true).publish(),
+                    ContainsSubstring("for dead"));
+}
+
+TEST_CASE("A key with a doubled slash is refused by name, and not left out") {
+  MemoryStore store(MemoryStore::Kind::copies_objects);
+  const detail::StopFlag stop;
+  store.put("s3://bucket/logs/a", "1");
+  store.put("s3://bucket/logs/_temporary//b", "2");
+  CHECK(detail::Listing::files_of(store, "s3://bucket/logs", stop).size() == 1);
+  store.put("s3://bucket/logs/day=1//c", "3");
+  CHECK_THROWS_WITH(detail::Listing::files_of(store, "s3://bucket/logs", stop),
+                    ContainsSubstring("day=1//c has a doubled slash"));
+}
+
 TEST_CASE_METHOD(InMemory, "A job that was taken for dead does not commit") {
   suite.run(store, Write::create, CommitSuite::kOld);
   const std::string before = suite.read_path(suite.table());

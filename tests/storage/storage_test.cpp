@@ -135,6 +135,17 @@ TEST_CASE_METHOD(Local, "An output that is a mount point is refused at the start
   CHECK(read_parts(dir.path("mounted/out")) == "new");
 }
 
+TEST_CASE_METHOD(Local, "An output that is replaced keeps its group") {
+  write_folder("out", "old");
+  const gid_t other_group = ::getegid() + 1;
+  if (::chown(dir.path("out").c_str(), ::geteuid(), other_group) != 0)
+    SKIP("this user cannot give a file to another group");
+  write_folder("out", "new", true);
+  struct stat status{};
+  REQUIRE(::stat(dir.path("out").c_str(), &status) == 0);
+  CHECK(status.st_gid == other_group);
+}
+
 TEST_CASE_METHOD(Local, "An output is replaced through its link, and keeps its mode") {
   const std::string name(255, 'n');
   fs::create_directory_symlink(name, dir.path("link"));

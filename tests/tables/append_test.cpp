@@ -189,6 +189,38 @@ TEST_CASE("a job that rewrites a table deletes nothing that was committed after 
   CHECK(read(csv<Sale>(table)).count() == 4);
 }
 
+TEST_CASE("a rewrite also sees a commit to an empty table or a single file, and a load of any rows") {
+  const TempDir dir;
+  const std::string table = dir.path("table");
+  std::once_flag once;
+  const auto racing = [&](const Dataset<Sale>& rows, const Job& other) {
+    return concat(rows, from(kFirst)).filter([&once, other](const Sale& /*sale*/) {
+      std::call_once(once, [&] { other.run({.overwrite = true}); });
+      return true;
+    });
+  };
+  const Dataset<Sale> late = from(Sales{{2, "late", 21}});
+  std::optional<Job> rewrite;
+  SECTION("empty") {
+    from(Sales()).partition(day).write(csv(table)).run();
+    rewrite = racing(read(csv<Sale>(table)), late.partition(day).write(csv(table).append()))
+                  .partition(day)
+                  .write(csv(table));
+  }
+  SECTION("single") {
+    from(kFirst).write(csv(table).single_file()).run();
+    rewrite =
+        racing(read(csv<Sale>(table)), late.write(csv(table).single_file())).write(csv(table).single_file());
+  }
+  SECTION("a load") {
+    from(Sales()).write(csv(table)).run();
+    dir.write("in/late.csv", "2,late,21\n");
+    rewrite = racing(from(Sales()), load(dir.path("in"), table)).write(csv(table));
+  }
+  CHECK_THROWS_WITH(rewrite->run({.overwrite = true}), ContainsSubstring("another job has"));
+  CHECK(read(csv<Sale>(table)).collect() == late.collect());
+}
+
 TEST_CASE("a loop may write its cached rows to the table that they came from, round after round") {
   const TempDir dir;
   from(kFirst).write(csv(dir.path("table"))).run();

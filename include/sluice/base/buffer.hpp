@@ -10,7 +10,8 @@ namespace sluice::detail {
 class Buffer {
  public:
   Buffer() : Buffer(64) {}
-  explicit Buffer(std::size_t capacity) : pages_(capacity), end_(pages_.data()), limit_(end_ + capacity) {}
+  explicit Buffer(std::size_t capacity)
+      : pages_(capacity, Pages::Use::arena), end_(pages_.data()), limit_(end_ + capacity) {}
 
   char* data() const { return pages_.data(); }
   char* end() const { return end_; }

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 
+#include "sluice/base/core.hpp"
 #include "sluice/base/error.hpp"
 #include "sluice/base/stop_source.hpp"
 
@@ -22,10 +24,15 @@ class StopFlag {
       throw Cancelled();
   }
 
-  /// Sleeps until `ready()`, or throws as soon as the flag is raised.
-  template <class Ready>
-  void wait(std::condition_variable_any& changed, std::unique_lock<std::mutex>& lock, Ready ready) const {
-    if (!changed.wait(lock, token(), ready)) throw Cancelled();
+  /// Returns once `ready()`, which must then stay true, or throws as soon as the flag is raised. The task is
+  /// suspended if that takes longer than `patience`. `mutex` guards what `ready` reads, and must not be held.
+  SLUICE_DETAIL_COLD void wait(Wait cause, std::chrono::milliseconds patience, std::mutex& mutex,
+                               std::condition_variable_any& changed,
+                               const std::function<bool()>& ready) const {
+    if (std::unique_lock lock(mutex); changed.wait_for(lock, token(), patience, ready)) return;
+    check();
+    const Suspension suspension(cause);
+    if (std::unique_lock lock(mutex); !changed.wait(lock, token(), ready)) throw Cancelled();
   }
 
   std::stop_token token() const { return waiters_.get_token(); }

@@ -68,6 +68,8 @@ class Invocation {
   }
 
   const Flags& flags() const { return flags_; }
+  /// With `--stats`: the runs that the program made as it built its jobs.
+  const std::vector<Report>& earlier_runs() const { return earlier_runs_; }
   Bytes program() const { return program_; }
   const std::vector<std::string>& arguments() const { return line_->words(); }
   SLUICE_DETAIL_COLD std::string usage() const { return usage_line(program_, command_); }
@@ -81,10 +83,12 @@ class Invocation {
   }
 
  private:
+  static constexpr std::size_t kMostEarlierRuns = 100;
+
   /// Jobs that the program runs by itself write nothing after a mistyped option, or under `--explain`.
   class Building final : public ProgramScope {
    public:
-    explicit Building(const Invocation& call) : ProgramScope(call.flags_.config), call_(call) {}
+    explicit Building(Invocation& call) : ProgramScope(call.flags_.config), call_(call) {}
 
    private:
     SLUICE_DETAIL_COLD bool admit(const std::vector<Job>& jobs, const Config& config) const override {
@@ -93,7 +97,12 @@ class Invocation {
       return !call_.flags_.explain;
     }
 
-    const Invocation& call_;
+    SLUICE_DETAIL_COLD void take_note(const Report& report) const override {
+      if (!call_.flags_.stats.empty() && call_.earlier_runs_.size() < kMostEarlierRuns)
+        call_.earlier_runs_.push_back(report);
+    }
+
+    Invocation& call_;
   };
 
   std::span<const char* const> words_;
@@ -101,6 +110,7 @@ class Invocation {
   Bytes program_;
   const Command* command_ = nullptr;
   Flags flags_;
+  std::vector<Report> earlier_runs_;
   std::shared_ptr<Failure> failure_ = std::make_shared<Failure>();
   std::shared_ptr<CommandLine> line_ = std::make_shared<CommandLine>();
   /// A job's functions may refer to it.

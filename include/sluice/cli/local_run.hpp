@@ -72,7 +72,7 @@ SLUICE_DETAIL_COLD inline void report_run(const Invocation& call, const Report& 
   const bool cut_short = trace.with([](const TraceData& data) { return data.output_closed; });
   if (!flags.quiet && !cut_short) print(stderr, summary_text(report, peak_memory));
   if (!flags.stats.empty())
-    write_report_file(flags.stats, stats_json(report, peak_memory), flags.config.stop);
+    write_report_file(flags.stats, stats_json(report, peak_memory, call.earlier_runs()), flags.config.stop);
   if (flags.report.empty()) return;
   const std::string page = trace.with([&](const TraceData& data) {
     return ReportPage(report, data).render(call.program(), call.as_typed(), samples, peak_memory);

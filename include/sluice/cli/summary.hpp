@@ -57,7 +57,7 @@ SLUICE_DETAIL_COLD inline void append_json_schedule(std::string& out, const Stag
     for (const float seconds : all)
       append(out, {std::exchange(comma, ", "), fixed_text(std::max(seconds, 0.0F), 6)});
   };
-  append(out, {", \"round\": ", stage.round, ", \"after\": ["});
+  append(out, {", \"round\": ", stage.round, ", \"awaited_by\": ", stage.awaited_by, ", \"after\": ["});
   const char* comma = "";
   for (const std::size_t earlier : stage.after) append(out, {std::exchange(comma, ", "), earlier});
   out += "], \"phases\": [";
@@ -73,10 +73,9 @@ SLUICE_DETAIL_COLD inline void append_json_schedule(std::string& out, const Stag
   out += "]";
 }
 
-SLUICE_DETAIL_COLD inline std::string stats_json(const Report& report, std::uint64_t peak_memory) {
-  std::string out =
-      text({"{\n  \"seconds\": ", fixed_text(report.seconds, 6), ",\n  \"threads\": ", report.threads,
-            ",\n  \"memory\": ", report.memory, ",\n  \"peak_memory\": ", peak_memory});
+SLUICE_DETAIL_COLD inline std::string report_members(const Report& report) {
+  std::string out = text({"\n  \"seconds\": ", fixed_text(report.seconds, 6),
+                          ",\n  \"threads\": ", report.threads, ",\n  \"memory\": ", report.memory});
   append_json_totals(out, report, "\n  ");
   out += ",\n  \"counters\": {";
   const char* comma = "";
@@ -95,8 +94,18 @@ SLUICE_DETAIL_COLD inline std::string stats_json(const Report& report, std::uint
     out += "}";
     comma = ",";
   }
-  append(out, {"\n  ],\n  \"plan\": ", stats_string(report.plan), "\n}\n"});
+  append(out, {"\n  ],\n  \"plan\": ", stats_string(report.plan)});
   return out;
+}
+
+SLUICE_DETAIL_COLD inline std::string stats_json(const Report& report, std::uint64_t peak_memory,
+                                                 const std::vector<Report>& earlier_runs) {
+  std::string out =
+      text({"{", report_members(report), ",\n  \"peak_memory\": ", peak_memory, ",\n  \"earlier_runs\": ["});
+  const char* comma = "";
+  for (const Report& earlier : earlier_runs)
+    append(out, {std::exchange(comma, ", "), "{", report_members(earlier), "}"});
+  return out + "]\n}\n";
 }
 
 }  // namespace sluice::detail

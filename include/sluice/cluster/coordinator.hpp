@@ -23,22 +23,13 @@ class Coordinator final : public Executor {
     link_.ask(Request::start, Message().number(plan_.run.limits.memory));
   }
 
-  void run(std::span<Stage* const> round) override {
-    for (Stage* stage : round) {
-      plan_.run.stop.check();
-      StageRun phases(execution_.state(), *stage, {});
-      peak_memory_ = 0;
-      const double started = trace_.now();
-      run_stage(*stage, phases);
-      trace_.with([&](TraceData& data) {
-        data.stages[stage->index].started = started;
-        data.stages[stage->index].seconds = trace_.now() - started;
-      });
-      if (peak_memory_ != 0) samples.push_back({trace_.now(), peak_memory_});
-      phases.end();
-      kept_.release_unread();
+  /// A cluster's plan is one component.
+  void run(std::size_t /*components*/, const RoundSource& next_round) override {
+    for (StageRound round; !round.is_last;) {
+      round = next_round(0);
+      for (Stage* stage : round.stages) run_and_trace(*stage);
     }
-    if (execution_.is_planned()) storage_.begin_finishing();
+    storage_.begin_finishing();
   }
 
   void commit_counters(Report& report) override {
@@ -56,6 +47,21 @@ class Coordinator final : public Executor {
  private:
   /// Spark's driver holds the state of every task of a stage.
   static constexpr std::uint64_t kMostReducers = 200'000;
+
+  void run_and_trace(Stage& stage) {
+    plan_.run.stop.check();
+    StageRun phases(execution_.state(), stage, {});
+    peak_memory_ = 0;
+    const double started = trace_.now();
+    run_stage(stage, phases);
+    trace_.with([&](TraceData& data) {
+      data.stages[stage.index].started = started;
+      data.stages[stage.index].seconds = trace_.now() - started;
+    });
+    if (peak_memory_ != 0) samples.push_back({trace_.now(), peak_memory_});
+    phases.end();
+    kept_.release_unread();
+  }
 
   void run_stage(Stage& stage, StageRun& phases) {
     Scan* scan = stage.scan;

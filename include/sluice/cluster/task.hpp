@@ -86,7 +86,8 @@ class ClusterTask final : public Worker {
           {"a task has built a different job from the driver's; what a program builds may depend only on its "
            "arguments and its side files"});
     }
-    while (plan_.scheduled.size() <= assignment.stage && !execution_.is_planned()) execution_.next_round();
+    while (plan_.scheduled.size() <= assignment.stage && !execution_.next_round(0).is_last) {
+    }
     Stage& stage = *plan_.scheduled.at(assignment.stage);
     if (assignment.surveying) {
       result_.bytes(stage.scan->survey(*this));

@@ -50,7 +50,7 @@ class Aggregation<T, Keyed, std::index_sequence<Index...>, Descriptions...> fina
         return 0;
       }
     }
-    std::size_t weight = 0;
+    std::size_t weight = rows.size * (AggregatorOn<Descriptions, T, Keyed>::kBytesPerRow + ... + 0);
     for (std::size_t i = 0; i < rows.size; ++i) {
       add_row(*static_cast<State*>(states[i]), rows, i);
       if constexpr ((KeepsValues<AggregatorOn<Descriptions, T, Keyed>> || ...))
@@ -146,7 +146,7 @@ class AggregateFunction final : public Making<GroupFunction, Out> {
       : Making<GroupFunction, Out>(next),
         setup_(setup),
         combined_(static_cast<const Combined&>(*setup.combiner)),
-        limits_(worker.run.limits) {}
+        worker_(worker) {}
 
   void run(Bytes key, std::span<GroupCursor* const> cursors) override {
     const Entry* entry = cursors[0]->next();
@@ -163,6 +163,9 @@ class AggregateFunction final : public Making<GroupFunction, Out> {
     Finishing finishing{key, cursors.subspan(1), setup_.label, setup_.key.get(), scratch_};
     Finish::make_row(combined_, state_, finishing, this->out_.slot());
     this->out_.commit();
+    if constexpr (!std::is_trivially_destructible_v<State>) {
+      if (is_large_) free_states();
+    }
   }
 
  private:
@@ -170,19 +173,31 @@ class AggregateFunction final : public Making<GroupFunction, Out> {
 
   /// A state takes several times its stored size in memory, and measuring that takes a walk over it.
   void watch_size(std::size_t merged_bytes) {
-    if ((unmeasured_ += merged_bytes) < limits_.max_record / 32) return;
+    const Limits& limits = worker_.run.limits;
+    if ((unmeasured_ += merged_bytes) < limits.max_record / 32) return;
     unmeasured_ = 0;
-    if (heap_bytes(state_) > 2 * limits_.max_record)
-      fail_too_large(text({"one key's state at ", setup_.label.title()}), limits_);
+    const std::size_t bytes = heap_bytes(state_);
+    if (bytes > 2 * limits.max_record)
+      fail_too_large(text({"one key's state at ", setup_.label.title()}), limits);
+    if (bytes <= kUsualRecord) return;
+    is_large_ = true;
+    worker_.admit_large_record(bytes);
+  }
+
+  /// A large state's room is reserved only until the task ends.
+  SLUICE_DETAIL_COLD void free_states() {
+    is_large_ = false;
+    for (State* state : {&state_, &other_}) std::exchange(*state, State());
   }
 
   const AggregateSetup& setup_;
   const Combined& combined_;
-  const Limits& limits_;
+  Worker& worker_;
   State state_;
   State other_;
   Buffer scratch_;
   std::size_t unmeasured_ = 0;
+  bool is_large_ = false;
 };
 
 /// The rows that an aggregate takes: the pipeline's, in the order of its `sort_within` if it has one.

@@ -175,6 +175,7 @@ struct FilteredOf : AggregatorMethods<FilteredOf<Inner, Condition>> {
     using Result = typename Part::Result;
     static constexpr bool kUsesPositions = Part::kUsesPositions;
     static constexpr Sorting kSorting = Part::kSorting;
+    static constexpr std::size_t kBytesPerRow = Part::kBytesPerRow;
 
     auto sorted_value() const {
       return OnlyWhere<decltype(part().sorted_value()), Condition>{part().sorted_value(),

@@ -47,6 +47,8 @@ template <class Description>
 struct Aggregating {
   static constexpr bool kUsesPositions = false;
   static constexpr Sorting kSorting = Sorting::none;
+  /// The most that a row adds to a state, besides the memory that the row itself owns.
+  static constexpr std::size_t kBytesPerRow = 0;
   const Description* description;
 };
 

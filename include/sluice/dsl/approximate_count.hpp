@@ -19,7 +19,8 @@ class DistinctSketch {
   }
 
   void merge(DistinctSketch& other) {
-    if (registers_.empty()) std::swap(*this, other);
+    // The smaller goes into the larger.
+    if (is_exact() && (!other.is_exact() || other.few_.size() > few_.size())) std::swap(*this, other);
     for (const std::uint64_t hash : other.few_) add(hash);
     for (std::size_t i = 0; i < other.registers_.size(); ++i)
       registers_[i] = std::max(registers_[i], other.registers_[i]);

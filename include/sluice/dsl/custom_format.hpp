@@ -22,6 +22,7 @@ class CustomScan final : public FileScan {
     bad_rows.keep_during([&] {
       for (const FileRange& range : ranges_of(worker.task)) {
         extend::Split<T> split(range, worker, out, bad_rows);
+        const CorePin pin;
         reader_(split);
         split.guarded([] {});
         worker.totals.bytes_read += range.file->is_stream

@@ -17,6 +17,7 @@ class RowOperator final : public Operator {
       : body_{setup}, stop_(worker.run.stop), out_(next) {}
 
   void push(const Batch& batch) override {
+    [[maybe_unused]] const std::conditional_t<requires { Body::kCallsBack; }, CorePin, NoSetup> pin;
     for (std::size_t i = 0; i < batch.size; ++i) {
       stop_.check();
       if (batch.tags != nullptr) out_.borrow_tag(batch.tags[i]);
@@ -196,6 +197,8 @@ SLUICE_DETAIL_INLINE Emit<Out> emitter_for(const T& row, BatchBuilder<Out>& out)
 
 template <class Function>
 struct EmittingBody {
+  /// The user's code is on the stack while its rows go on.
+  static constexpr bool kCallsBack = true;
   const Function& function;
 
   template <class T, class Out>
@@ -207,6 +210,8 @@ struct EmittingBody {
 
 template <class Function>
 struct FlatteningBody {
+  /// The range may be a user's generator.
+  static constexpr bool kCallsBack = true;
   const Function& function;
 
   template <class T, class Out>

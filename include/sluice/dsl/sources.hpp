@@ -70,6 +70,7 @@ class RangeSource final : public Source {
           emit(*at);
         }
       } else {
+        const CorePin pin;
         source_.read_whole(emit, worker.run.stop);
       }
       out.flush();

@@ -251,6 +251,8 @@ struct ListOf : AggregatorMethods<ListOf<Selector>> {
   struct On : Aggregating<ListOf> {
     static constexpr bool kUsesPositions = true;
     using Value = Selected<Selector, T>;
+    /// With its position, in containers that double as they grow.
+    static constexpr std::size_t kBytesPerRow = 2 * (sizeof(Value) + 8);
     using Result = std::vector<Value>;
     struct State {
       Result values;
@@ -271,6 +273,7 @@ struct ListOf : AggregatorMethods<ListOf<Selector>> {
     }
     static Result finish(State& state, Finishing& /*finishing*/) {
       std::vector<std::pair<Bytes, std::size_t>> order;
+      order.reserve(state.values.size());
       for (Loader positions(state.positions); !positions.rest().empty();)
         order.emplace_back(positions.sized_bytes(), order.size());
       std::sort(order.begin(), order.end());

@@ -70,7 +70,7 @@ class ExchangeWriter {
     pool.require(reservation_, 2 * std::min(wanted_capacity(), kMiB / 2), to_.worker.totals);
     const std::size_t granted = pool.grow_toward(reservation_, 2 * wanted_capacity(), to_.worker.totals) / 2;
     if (const std::size_t capacity = std::max(granted, used + size); capacity > arena_.size()) {
-      Pages larger(capacity);
+      Pages larger(capacity, Pages::Use::arena);
       if (used != 0) std::memcpy(larger.data(), arena_.data(), used);
       arena_ = std::move(larger);
     }
@@ -142,15 +142,17 @@ class ExchangeWriter {
     plan_blocks(*run);
     const std::size_t size = Pages::cheapest_size(run->bytes);
     if (to_.store.try_reserve(*run, size)) {
-      run->memory = Pages(size);
+      run->memory = Pages(size, Pages::Use::arena);
       scatter(*run, run->memory.data());
     } else {
-      if (staging_.size() < size) staging_ = Pages(std::max(size, arena_.size()));
+      if (staging_.size() < size) staging_ = Pages(std::max(size, arena_.size()), Pages::Use::arena);
       scatter(*run, staging_.data());
       to_.store.write_to_disk(*run, staging_.data(), to_.worker.totals);
     }
     end_ = arena_.data();
     watch_size(*run);
+    // Runs that end with their tasks may never fill the arena.
+    if (to_.shuffle.outgrown) limit_ = end_;
     to_.store.allow_spill(run);
     to_.shuffle.add(run, to_.worker.run.limits.memory / 64);
   }

@@ -44,9 +44,9 @@ class GroupIndex {
 
   /// It has room for any partition within these numbers.
   GroupIndex(std::size_t entries, std::size_t opening, const RunContext& run)
-      : links_(entries * sizeof(Link)),
-        groups_(opening * sizeof(Number)),
-        slots_(slot_count(opening) * sizeof(std::uint64_t)),
+      : links_(entries * sizeof(Link), Pages::Use::arena),
+        groups_(opening * sizeof(Number), Pages::Use::arena),
+        slots_(slot_count(opening) * sizeof(std::uint64_t), Pages::Use::arena),
         hash_mask_(hash_mask(run)) {}
 
   /// Empties it for a partition in which `opening` entries may start groups.

@@ -38,7 +38,7 @@ class JoinTable {
   }
 
   SLUICE_DETAIL_COLD JoinTable(const Runs& runs, std::size_t tasks, const RunContext& run)
-      : arena_(arena_size(runs, tasks)),
+      : arena_(arena_size(runs, tasks), Pages::Use::arena),
         capacity_(slot_count(runs)),
         slots_(capacity_ * sizeof(std::uint64_t)),
         marks_(mark_bytes(arena_.size())),

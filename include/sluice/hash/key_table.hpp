@@ -163,8 +163,7 @@ class KeyTable : public Interface {
   }
   /// Slots are in the order of their hashes, so both tables are walked nearly in sequence.
   SLUICE_DETAIL_HOT void rehash(std::size_t capacity) {
-    Pages slots(capacity * stride_);
-    slots.touch();
+    Pages slots(capacity * stride_, Pages::Use::table);
     for (std::size_t i = 0; i < capacity_; ++i) {
       char* from = slots_.data() + i * stride_;
       const auto held = load<PackedKey>(from);

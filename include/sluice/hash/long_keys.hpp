@@ -59,7 +59,7 @@ class LongKeys {
     Pages& chunk = chunks_[chunks_used_++];
     if (chunk.size() < size) {
       capacity_ -= chunk.size();
-      chunk = Pages(std::max(size, next_chunk()));
+      chunk = Pages(std::max(size, next_chunk()), Pages::Use::arena);
       capacity_ += chunk.size();
     }
     used_ = 0;

@@ -105,4 +105,9 @@ inline std::vector<std::size_t> dependency_order(
   return order;
 }
 
+/// These nodes and all that they are made from, each after its inputs.
+inline std::vector<NodeId> ancestors_of(const LogicalPlan& plan, const std::vector<NodeId>& ids) {
+  return dependency_order(ids, [&](NodeId id) { return plan[id].inputs; });
+}
+
 }  // namespace sluice::detail

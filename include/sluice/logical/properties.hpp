@@ -175,7 +175,7 @@ inline std::string may_be_cut_short(const LogicalPlan& plan, GroupSteps groups) 
 inline void normalize(LogicalPlan& plan) {
   std::vector<NodeId> new_ids(plan.size());
   std::deque<LogicalNode> kept;
-  for (const NodeId id : dependency_order(plan.sinks, [&](NodeId each) { return plan[each].inputs; })) {
+  for (const NodeId id : ancestors_of(plan, plan.sinks)) {
     LogicalNode& node = plan[id];
     for (NodeId& input : node.inputs) input = new_ids[input];
     new_ids[id] = node.removed ? node.inputs[0] : kept.size();

@@ -122,7 +122,7 @@ class ExchangeRead : public ShuffleRead {
         : source_(source),
           worker_(worker),
           index_(source.largest_.entries, source.largest_.opening, worker.run),
-          held_(source.largest_.held_bytes),
+          held_(source.largest_.held_bytes, Pages::Use::arena),
           window_(source.largest_streamed_block_),
           reducer_(source.exchange_.make({worker, source.context_->store, next, 0})) {
       source.context_->store.memory.require(reservation_, source.bytes_for_a_worker(), worker.totals);

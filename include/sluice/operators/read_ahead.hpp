@@ -2,7 +2,7 @@
 
 // Hides the delay of a slow store from a scan. Reads are timed, and once all have proved slow, the bytes of
 // the running tasks and of the next few are fetched in pieces, many at once. A local disk never gets that
-// far.
+// far. Where a task's bytes are not known until it starts, other tasks start while it is suspended.
 
 #include <chrono>
 #include <map>
@@ -43,6 +43,9 @@ class TaskPieces {
     return true;
   }
 
+  /// What to wait for a piece counts as.
+  Wait cause = Wait::for_store_on_demand;
+
   /// Copies what one piece has from `offset` on, and returns how much that is.
   std::size_t copy(const InputFile& file, std::uint64_t offset, char* to, std::size_t size) {
     for (std::size_t tried = 0; tried < pieces_.size(); ++tried) {
@@ -53,7 +56,7 @@ class TaskPieces {
       if (index > last_) return 0;
       move_to(index);
       size = std::min<std::uint64_t>(size, range.end - offset);
-      std::memcpy(to, fetchers_.wait_for(*pieces_[index].fetch) + (offset - range.begin), size);
+      std::memcpy(to, fetchers_.wait_for(*pieces_[index].fetch, cause) + (offset - range.begin), size);
       return size;
     }
     return 0;
@@ -83,7 +86,8 @@ class TaskPieces {
     for (; last_ < pieces_.size() && held_ + pieces_[last_].size() <= room_; ++last_) {
       Piece& piece = pieces_[last_];
       held_ += piece.size();
-      piece.fetch = std::make_shared<Fetchers::Fetch>(Fetchers::Fetch{piece.range, reservation_});
+      piece.fetch = std::make_shared<Fetchers::Fetch>(
+          Fetchers::Fetch{*piece.range.file, piece.range.begin, piece.range.end, reservation_});
       fetchers_.start(piece.fetch);
     }
   }
@@ -103,12 +107,12 @@ class TaskPieces {
 /// What the tasks of one scan share.
 class ReadAhead {
  public:
-  ReadAhead(const Scan& scan, const RunContext& run, MemoryPool& pool)
+  ReadAhead(const Scan& scan, const RunContext& run, MemoryPool& pool, Fetchers& fetchers)
       : scan_(scan),
         run_(run),
         pool_(pool),
         room_(std::min(run.limits.memory / 4, (run.limits.threads + 1) * kBytesForAThread)),
-        fetchers_(run, run.limits.fetchers) {}
+        fetchers_(fetchers) {}
 
   /// Opens the inputs of the worker's task, for as long as it lives.
   class Task final : public InputOpener {
@@ -144,6 +148,9 @@ class ReadAhead {
           size -= copied;
         }
         if (size == 0) return;
+        std::optional<Suspension> suspension;
+        if (task_.shared_.will_be_slow(input_))
+          suspension.emplace(task_.pieces_ ? task_.pieces_->cause : Wait::for_store);
         const auto start = std::chrono::steady_clock::now();
         file_->read_at(offset, to, size);
         task_.shared_.note_read(std::chrono::steady_clock::now() - start);
@@ -181,6 +188,10 @@ class ReadAhead {
   }
   /// One slow read may only be a thread that lost its core.
   bool is_slow() const { return !has_fast_read_ && reads_ >= 2 && run_.limits.fetchers != 0; }
+  /// A small table on a store is read before any verdict.
+  bool will_be_slow(const InputFile& file) const {
+    return is_slow() || (!has_fast_read_ && file.path.find("://") != Bytes::npos);
+  }
 
   /// Starts the later tasks' reads too, with the room that running tasks do not need.
   SLUICE_DETAIL_COLD std::unique_ptr<TaskPieces> take_pieces(Worker& worker) {
@@ -208,6 +219,7 @@ class ReadAhead {
   std::unique_ptr<TaskPieces> plan(std::size_t task, Totals& totals) {
     auto pieces = std::make_unique<TaskPieces>(fetchers_, room_of_a_task());
     pieces->add(scan_.ranges_to_read(task), pool_, totals);
+    if (pieces->reserved() != 0) pieces->cause = Wait::for_store;
     return pieces;
   }
 
@@ -223,7 +235,7 @@ class ReadAhead {
   MemoryPool& pool_;
   /// Half is for the running tasks, and half for later ones.
   std::size_t room_;
-  Fetchers fetchers_;
+  Fetchers& fetchers_;
   std::atomic<bool> has_fast_read_ = false;
   std::atomic<std::size_t> reads_ = 0;
   std::mutex mutex_;

@@ -24,7 +24,7 @@ class ScanSource final : public StageSource {
   }
 
   void open(const StageContext& context, Totals& /*totals*/) override {
-    read_ahead_.emplace(*scan_, context.run, context.store.memory);
+    read_ahead_.emplace(*scan_, context.run, context.store.memory, context.fetchers);
   }
   std::size_t plan_tasks() override { return scan_->tasks(); }
   std::uint64_t bytes() const override { return scan_->bytes().value_or(0); }

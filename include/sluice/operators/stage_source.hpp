@@ -3,6 +3,7 @@
 // What starts a stage: it makes rows, a task at a time, for the stage's operators.
 
 #include "sluice/runtime/batch.hpp"
+#include "sluice/runtime/fetchers.hpp"
 #include "sluice/runtime/trace.hpp"
 #include "sluice/sort/merge_plan.hpp"
 
@@ -12,6 +13,7 @@ namespace sluice::detail {
 struct StageContext {
   const RunContext& run;
   RunStore& store;
+  Fetchers& fetchers;
   Trace& trace;
   /// The stage's place in the trace.
   std::size_t index;

@@ -193,7 +193,13 @@ class SharedFileWriter final : public RowWriter {
   }
 
   void write_now(Bytes rows, std::size_t count) {
-    const std::lock_guard lock(state_.mutex);
+    // Tasks that write in turn need no lock.
+    std::optional<CorePin> pin;
+    std::unique_lock lock(state_.mutex, std::defer_lock);
+    if (!in_turn_) {
+      pin.emplace();
+      lock.lock();
+    }
     worker_.run.stop.check();
     if (state_.closed) return;
     try {

@@ -38,7 +38,7 @@ inline std::optional<ScanChain> chain_to(const LogicalPlan& plan, NodeId last) {
 }
 
 inline bool is_made_from(const LogicalPlan& plan, NodeId last, NodeId scan) {
-  return std::ranges::count(dependency_order({last}, [&](NodeId id) { return plan[id].inputs; }), scan) != 0;
+  return std::ranges::count(ancestors_of(plan, {last}), scan) != 0;
 }
 
 /// Lists the scan's files, unless it has a listing. Little is saved on less than one task's input.

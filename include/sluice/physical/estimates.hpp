@@ -25,9 +25,9 @@ class RowEstimates {
   void set_source_rows(NodeId id, double rows) { rows_[id] = rows; }
   void set_counted_rows(NodeId join, Side side, double rows) { counted_[2 * join + side] = rows; }
 
-  /// Call after anything has been learnt.
-  void update() {
-    for (NodeId id = 0; id < logical_.size(); ++id) {
+  /// Call with a component's nodes, after anything has been learnt of them.
+  void update(std::span<const NodeId> nodes) {
+    for (const NodeId id : nodes) {
       if (logical_[id].inputs.empty()) continue;
       rows_[id] = estimate(id);
       histories_[id] = history_of(logical_[id]);

@@ -64,6 +64,7 @@ class Execution {
         trace_(config.internals.trace ? config.internals.trace : std::make_shared<Trace>()),
         relay_(config_.stop, RaiseStop{stop_}),
         limits_(plan_limits(config_, options.target)),
+        spare_pages_(limits_.spare_bytes),
         storage_(make_local_storage({config_.temp_dir, config_.overwrite, config_.sync,
                                      config_.internals.file_system, machine_memory(), limits_.memory},
                                     stop_)),
@@ -87,6 +88,7 @@ class Execution {
     rewrites_.swap(logical.rewrites);
     logical_size_ = logical.size();
     planner_.emplace(std::move(logical), plan_, decisions_, options.explaining);
+    awaited_.resize(planner_->components());
     trace_->with([&](TraceData& data) { data = {limits_.threads, limits_.memory, {}, {}, {}}; });
   }
 
@@ -100,30 +102,34 @@ class Execution {
     return hash;
   }
 
-  bool is_planned() const { return planner_->is_done(); }
-
   /// As Planner::next_round.
-  std::span<Stage* const> next_round() {
-    const std::span<Stage* const> round = planner_->next_round();
+  StageRound next_round(std::size_t component) {
+    StageRound round = planner_->next_round(component);
     trace_->with([&](TraceData& data) {
-      const std::size_t number = data.stages.empty() ? 0 : data.stages.back().round + 1;
       data.stages.resize(plan_.scheduled.size());
-      for (const Stage* stage : round) {
-        data.stages[stage->index].round = number;
+      for (const Stage* stage : round.stages) {
+        data.stages[stage->index].round = rounds_;
         data.stages[stage->index].after = predecessors(*stage);
       }
+      if (round.stages.empty()) return;
+      for (const std::size_t index : std::exchange(awaited_[component], round.awaited))
+        data.stages[index].awaited_by = rounds_;
+      ++rounds_;
     });
     return round;
   }
 
   std::string explain() {
-    while (!is_planned()) next_round();
+    for (std::size_t component = 0; component < awaited_.size(); ++component) {
+      while (!next_round(component).is_last) {
+      }
+    }
     return plan_text(plan_, rewrites_);
   }
 
   Report run(Executor& executor) {
     guard([&] {
-      while (!is_planned()) executor.run(next_round());
+      executor.run(awaited_.size(), [this](std::size_t component) { return next_round(component); });
       stop_.check();
     });
     return commit(executor);
@@ -175,6 +181,7 @@ class Execution {
   StopFlag stop_;
   std::stop_callback<RaiseStop> relay_;
   Limits limits_;
+  SparePages::Allowance spare_pages_;
   std::unique_ptr<Storage> storage_;
   RunContext context_;
   FailureLog failures_;
@@ -184,6 +191,9 @@ class Execution {
   PhysicalPlan plan_;
   RunState state_;
   std::optional<Planner> planner_;
+  /// For the trace: the rounds so far, and what the last of each component awaited.
+  std::size_t rounds_ = 0;
+  std::vector<std::vector<std::size_t>> awaited_;
 };
 
 /// Has a cluster run what `count`, `one` and `collect` ask for, while a program builds its jobs for one.
@@ -202,7 +212,9 @@ class ResultRunner : public Interface {
 inline Report run_here(const std::vector<NodePtr>& sinks, const Config& config) {
   Execution execution(sinks, config);
   LocalExecutor executor(execution.state());
-  return execution.run(executor);
+  Report report = execution.run(executor);
+  ProgramScope::note(report);
+  return report;
 }
 
 }  // namespace sluice::detail

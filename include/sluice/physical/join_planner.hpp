@@ -68,22 +68,40 @@ class JoinPlanner {
   const Shuffle& store(JoinSide at, const Flow& flow) {
     if (!joins_[at.join]) joins_[at.join].reset(new JoinLowering(builder_, logical_, logical_[at.join]));
     joins_[at.join]->store(at.side, flow, reason_to_merge(at) != nullptr ? "shuffle" : "store");
-    unmeasured_.push_back(at);
     return *joins_[at.join]->stored(at.side);
   }
 
   /// Takes in the sizes of the sides that have just been stored, and sends their keys to their other sides.
   /// Returns the stages that must run for that, by serial.
-  std::vector<std::size_t> measure() {
+  std::vector<std::size_t> measure(const std::vector<JoinSide>& stored) {
     std::vector<std::size_t> collectors;
-    for (const JoinSide at : std::exchange(unmeasured_, {})) {
+    for (const JoinSide at : stored) {
       if (explaining_ || decisions_.replaying()) continue;
       const ShufflePtr& rows = joins_[at.join]->stored(at.side);
       estimates.set_counted_rows(at.join, at.side, static_cast<double>(rows->rows()));
       if (!is_stored(other(at))) send_keys(at, rows, collectors);
     }
-    estimates.update();
     return collectors;
+  }
+
+  /// Whether a filter may still be sent keys, so that its rows should not be read yet.
+  bool awaits_keys(const FilterSpec& filter) const {
+    return std::ranges::any_of(filter.conditions, [&](const Condition& condition) {
+      return condition.kind == Condition::Kind::runtime_filter && runtime_filters[condition.filter_number];
+    });
+  }
+
+  /// Whether the tables of these joins' stored sides might fit once other stages have ended, but do not now.
+  bool is_short_of_room(std::span<const NodeId> nodes) {
+    std::uint64_t bytes = 0;
+    for (const NodeId id : nodes) {
+      for (const Side side : {kLeftSide, kRightSide}) {
+        const std::uint64_t size =
+            is_stored({id, side}) ? table_size({id, side}, *joins_[id]->stored(side)) : 0;
+        bytes += size <= plan_.run.limits.table_bytes ? size : 0;
+      }
+    }
+    return bytes > std::min(table_room(), plan_.store.memory.available());
   }
 
   /// Lowers a join of which one side has been measured. `flow` is the other side's. If both are stored it is
@@ -176,13 +194,16 @@ class JoinPlanner {
     return nullptr;
   }
 
+  std::uint64_t table_size(JoinSide at, const Shuffle& rows) const {
+    if (explaining_) return static_cast<std::uint64_t>(cost_of(at) * kGuessedRowBytes);
+    const RangeOperators* ranges = logical_[at.join].as<JoinSpec>().ranges;
+    return ranges != nullptr ? ranges->table_size(rows) : SharedJoinTable::size_for(rows.runs(), plan_.run);
+  }
+
   /// Reserves a table of a stored side, or returns null. Either way it says why.
   std::shared_ptr<SharedJoinTable> plan_table(JoinSide at, const ShufflePtr& rows, std::string& why) {
     std::shared_ptr<SharedJoinTable> table(new SharedJoinTable{rows});
-    const RangeOperators* ranges = logical_[at.join].as<JoinSpec>().ranges;
-    const auto size = explaining_         ? static_cast<std::uint64_t>(cost_of(at) * kGuessedRowBytes)
-                      : ranges != nullptr ? ranges->table_size(*rows)
-                                          : SharedJoinTable::size_for(rows->runs(), plan_.run);
+    const std::uint64_t size = table_size(at, *rows);
     const std::size_t room = table_room();
 
     const bool is_larger = logical_[at.join].chooses_build_side &&
@@ -195,14 +216,14 @@ class JoinPlanner {
       why = text({"broadcast, as the ", name_of(at.side), " side may be small"});
     why += is_larger ? " and the other looks smaller" : text({" and tables have ", size_text(room)});
     if (!fits) return nullptr;
-    tables_.push_back(table);
+    tables_.emplace_back(table, table->reservation.size());
     return table;
   }
 
   std::size_t table_room() {
-    std::erase_if(tables_, [](const auto& table) { return table.expired(); });
+    std::erase_if(tables_, [](const auto& table) { return table.first.expired(); });
     std::size_t room = plan_.run.limits.table_bytes;
-    for (const auto& table : tables_) room -= std::min(room, table.lock()->reservation.size());
+    for (const auto& table : tables_) room -= std::min(room, table.second);
     return room;
   }
 
@@ -251,8 +272,8 @@ class JoinPlanner {
   std::vector<std::unique_ptr<JoinLowering>> joins_;
   /// The join of each runtime filter.
   std::vector<NodeId> senders_;
-  std::vector<JoinSide> unmeasured_;
-  std::vector<std::weak_ptr<SharedJoinTable>> tables_;
+  /// With the bytes that were reserved for each.
+  std::vector<std::pair<std::weak_ptr<SharedJoinTable>, std::size_t>> tables_;
 };
 
 }  // namespace sluice::detail

@@ -1,17 +1,20 @@
 #pragma once
 
 // Lowers a logical plan to stages, in rounds. Each round lowers every node that it can. What is left waits
-// for a join to know the size of a side, so the round ends by storing such sides, and the stages that lead
-// to them run. The last round has all the stages that are left.
+// for a join to know the size of a side, so the round ends by storing such sides, and the next is planned
+// when they are there. Every other stage that is complete starts too, and no round waits for it. Pipelines
+// that share nothing have rounds of their own.
 
 #include <set>
 
+#include "sluice/physical/components.hpp"
 #include "sluice/physical/folder_filter.hpp"
 #include "sluice/physical/join_planner.hpp"
 #include "sluice/physical/lower_rows.hpp"
 #include "sluice/physical/lower_window.hpp"
 #include "sluice/physical/lower_write.hpp"
 #include "sluice/physical/new_files.hpp"
+#include "sluice/physical/round.hpp"
 
 namespace sluice::detail {
 
@@ -23,7 +26,8 @@ class Planner {
         plan_(plan),
         builder_(plan),
         joins_(builder_, logical_, decisions, explaining),
-        nodes_(logical_.size()) {
+        nodes_(logical_.size()),
+        explaining_(explaining) {
     bool has_rejects = false;
     for (NodeId id = 0; id < logical_.size(); ++id) {
       const LogicalNode& node = logical_[id];
@@ -36,28 +40,60 @@ class Planner {
             &open_output(plan, logical_, node, std::move(nodes_[id].loaded), readings_behind(id), explaining);
       nodes_[id].follows_rejects = has_rejects;
     }
+    for (std::vector<NodeId>& nodes : connected_components(logical_, overlaps() ? kMostComponents : 1)) {
+      Component& component = components_.emplace_back(Component{std::move(nodes)});
+      for (const NodeId id : component.nodes) {
+        if (nodes_[id].scan != nullptr) component.stages.push_back(nodes_[id].flow.branches[0].stage->serial);
+      }
+    }
   }
 
-  bool is_done() const { return done_; }
+  std::size_t components() const { return components_.size(); }
 
-  /// The stages to run next, each after those that it waits for. Run them before asking again.
-  std::span<Stage* const> next_round() {
-    const std::size_t first = plan_.scheduled.size();
-    std::vector<std::size_t> wanted = joins_.measure();
-    if (wanted.empty()) wanted = lower_what_is_ready();
-    for (const std::size_t serial : with_predecessors(wanted)) schedule(*plan_.stages[serial]);
-    return std::span(plan_.scheduled).subspan(first);
+  /// Ask again, unless it is the last, once the stages that it awaits have ended.
+  StageRound next_round(std::size_t number) {
+    Component& component = *(current_ = &components_[number]);
+    const std::size_t first_new = plan_.stages.size();
+    StageRound round;
+    std::vector<std::size_t> wanted = joins_.measure(std::exchange(component.unmeasured, {}));
+    joins_.estimates.update(component.nodes);
+    if (wanted.empty() && must_wait_for_room()) {
+      for (const Stage* stage : plan_.scheduled) round.awaited.push_back(stage->index);
+      return round;
+    }
+    if (wanted.empty()) round.is_last = lower_what_is_ready(wanted);
+    for (std::size_t serial = first_new; serial < plan_.stages.size(); ++serial)
+      component.stages.push_back(serial);
+    add_to_round(plan_, round.is_last ? component.stages : wanted, round);
+    for (const Stage* stage : round.stages) round.awaited.push_back(stage->index);
+    if (overlaps()) add_to_round(plan_, complete_stages(), round);
+    return round;
   }
 
  private:
   /// A group step ends a stage of this many operators, so that no chain of them outgrows a thread's stack.
   static constexpr std::size_t kLongStage = 1000;
 
+  /// Each round looks at the whole plan, so more pipelines than this share their rounds.
+  static constexpr std::size_t kMostComponents = 16;
+
+  /// Nodes that are connected to no others.
+  struct Component {
+    std::vector<NodeId> nodes;
+    /// By serial.
+    std::vector<std::size_t> stages{};
+    std::vector<JoinSide> unmeasured{};
+    Stage* latest_fill = nullptr;
+    bool has_waited_for_room = false;
+  };
+
   /// What has become of a logical node.
   struct Progress {
     bool lowered = false;
     std::size_t consumers_left = 0;
     Flow flow;
+    /// For a filter: where it runs.
+    Flow filtered;
     ScanSource* scan = nullptr;
     WriteState* output = nullptr;
     /// For a sink: the lines that the scans before it add to its ledger.
@@ -72,27 +108,47 @@ class Planner {
     std::vector<std::optional<Flow>> concat_inputs;
   };
 
-  /// Returns the stages that are to run, by serial.
-  std::vector<std::size_t> lower_what_is_ready() {
-    for (NodeId id = 0; id < logical_.size(); ++id) {
+  /// A cluster runs one stage at a time.
+  bool overlaps() const { return !plan_.run.target.is_cluster(); }
+
+  /// A join is not to lose its table to stages that only happen to be running.
+  bool must_wait_for_room() {
+    bool& has_waited = current_->has_waited_for_room;
+    return has_waited = !has_waited && overlaps() && !explaining_ && joins_.is_short_of_room(current_->nodes);
+  }
+
+  /// Adds the stages that the next round needs to `wanted`, by serial. Returns whether all is lowered.
+  bool lower_what_is_ready(std::vector<std::size_t>& wanted) {
+    for (const NodeId id : current_->nodes) {
       if (!nodes_[id].lowered) logical_[id].lower(*this, id);
     }
-    std::vector<std::size_t> wanted;
-    if (const std::vector<JoinSide> ready = waiting_join_sides(); !ready.empty()) {
-      joins_.estimates.update();
-      for (const JoinSide at : joins_.choose_next(ready)) store(at, wanted);
-      while (store_what_cannot_wait(wanted)) {
-      }
-    } else {
-      for (const auto& stage : plan_.stages) wanted.push_back(stage->serial);
-      done_ = true;
+    const std::vector<JoinSide> ready = waiting_join_sides();
+    if (ready.empty()) return true;
+    joins_.estimates.update(current_->nodes);
+    for (const JoinSide at : joins_.choose_next(ready)) store(at, wanted);
+    while (store_what_cannot_wait(wanted)) {
     }
-    return wanted;
+    return false;
+  }
+
+  /// The open stages to which no step or key will be added, nor to any that they wait for.
+  std::vector<std::size_t> complete_stages() const {
+    std::string is_held(plan_.stages.size(), 0);
+    const auto hold = [&](const Flow& flow) {
+      for (const Branch& branch : flow.branches) is_held[branch.stage->serial] = 1;
+    };
+    for (const NodeId id : current_->nodes) {
+      hold(nodes_[id].flow);
+      for (const std::optional<Flow>& input : nodes_[id].concat_inputs) hold(input.value_or(Flow()));
+      if (logical_[id].kind == NodeKind::filter && joins_.awaits_keys(logical_[id].as<FilterSpec>()))
+        hold(nodes_[id].filtered);
+    }
+    return free_to_start(plan_, current_->stages, std::move(is_held));
   }
 
   TableReadings readings_behind(NodeId last) const {
     std::set<std::shared_ptr<TableReading>> all;
-    for (const NodeId id : dependency_order({last}, [&](NodeId each) { return logical_[each].inputs; }))
+    for (const NodeId id : ancestors_of(logical_, {last}))
       all.insert(nodes_[id].readings.begin(), nodes_[id].readings.end());
     return {all.begin(), all.end()};
   }
@@ -158,7 +214,7 @@ class Planner {
     Flow flow = builder_.read_sorted(label_for(logical_[id].label, "read "), cache.rows, cache.decoder);
     std::vector<Stage*>& after = flow.branches[0].stage->after;
     after.clear();
-    for (Stage* fill : {cache.fill, latest_fill_}) {
+    for (Stage* fill : {cache.fill, current_->latest_fill}) {
       if (fill != nullptr) after.push_back(fill);
     }
     return flow;
@@ -190,6 +246,7 @@ class Planner {
     const Flow input = take_input(id, 0);
     if constexpr (std::same_as<StepSpec, FilterSpec>) {
       ScanSource* scan = source.consumers == 1 ? nodes_[node.inputs[0]].scan : nullptr;
+      nodes_[id].filtered = input;
       return lower_filter(node, input, joins_.runtime_filters, scan);
     }
     if constexpr (std::same_as<StepSpec, MapSpec>) return lower_map(node, input);
@@ -223,7 +280,7 @@ class Planner {
       joins_.estimates.set_source_rows(id, static_cast<double>(cache.rows->rows()));
     } else {
       cache = fill_cache(builder_, node, take_input(id, 0), readings_behind(id), nodes_[id].follows_rejects);
-      latest_fill_ = cache.fill;
+      current_->latest_fill = cache.fill;
     }
     // In a loop, a round's rows are to be freed once the next round has read them.
     std::get<CacheSpec>(node.spec).contents.reset();
@@ -275,7 +332,7 @@ class Planner {
   /// Those whose rows are there to be read.
   std::vector<JoinSide> waiting_join_sides() const {
     std::vector<JoinSide> sides;
-    for (NodeId id = 0; id < logical_.size(); ++id) {
+    for (const NodeId id : current_->nodes) {
       if (logical_[id].kind != NodeKind::join || nodes_[id].lowered) continue;
       for (const Side side : {kRightSide, kLeftSide}) {
         if (has_input(id, side) && !joins_.is_stored({id, side})) sides.push_back({id, side});
@@ -287,6 +344,7 @@ class Planner {
   /// Adds the stages that write it to `wanted`.
   void store(JoinSide at, std::vector<std::size_t>& wanted) {
     const Shuffle& rows = joins_.store(at, take_input(at.join, at.side));
+    current_->unmeasured.push_back(at);
     for (const Stage* writer : plan_.shuffles[rows.number].writers) wanted.push_back(writer->serial);
   }
 
@@ -294,7 +352,7 @@ class Planner {
   /// whether that has added to the stages that are wanted.
   bool store_what_cannot_wait(std::vector<std::size_t>& wanted) {
     std::string will_run(plan_.stages.size(), 0);
-    for (const std::size_t serial : with_predecessors(wanted)) will_run[serial] = 1;
+    for (const std::size_t serial : with_predecessors(plan_, wanted)) will_run[serial] = 1;
     const auto cannot_wait = [&](const Flow& flow) {
       return std::any_of(flow.branches.begin(), flow.branches.end(), [&](const Branch& branch) {
         return branch.stage->serial < will_run.size() && will_run[branch.stage->serial] != 0;
@@ -304,7 +362,7 @@ class Planner {
     for (const JoinSide at : waiting_join_sides()) {
       if (cannot_wait(nodes_[logical_[at.join].inputs[at.side]].flow)) store(at, wanted);
     }
-    for (NodeId id = 0; id < logical_.size(); ++id) {
+    for (const NodeId id : current_->nodes) {
       for (std::optional<Flow>& input : nodes_[id].concat_inputs) {
         if (input && cannot_wait(*input)) input = builder_.materialize(*input, logical_[id]);
       }
@@ -312,31 +370,15 @@ class Planner {
     return wanted.size() != before;
   }
 
-  /// The open stages among these and all that they wait for, each after its predecessors.
-  std::vector<std::size_t> with_predecessors(const std::vector<std::size_t>& serials) const {
-    std::vector<std::size_t> order = dependency_order(serials, [&](std::size_t serial) {
-      std::vector<std::size_t> earlier;
-      for (const Stage* stage : plan_.stages[serial]->after) {
-        if (stage->is_open()) earlier.push_back(stage->serial);
-      }
-      return earlier;
-    });
-    std::erase_if(order, [&](std::size_t serial) { return !plan_.stages[serial]->is_open(); });
-    return order;
-  }
-
-  void schedule(Stage& stage) {
-    stage.index = plan_.scheduled.size();
-    plan_.scheduled.push_back(&stage);
-  }
-
   LogicalPlan logical_;
   PhysicalPlan& plan_;
   StageBuilder builder_;
   JoinPlanner joins_;
   std::vector<Progress> nodes_;
-  Stage* latest_fill_ = nullptr;
-  bool done_ = false;
+  bool explaining_;
+  std::vector<Component> components_;
+  /// The one whose round is being planned.
+  Component* current_ = nullptr;
 };
 
 template <class StepSpec>

@@ -38,7 +38,13 @@ class ProgramScope : public Interface {
     return current() == nullptr || current()->admit(jobs, config);
   }
 
+  /// Tells the program of a run that has succeeded.
+  static void note(const Report& report) {
+    if (current() != nullptr) current()->take_note(report);
+  }
+
  private:
+  virtual void take_note(const Report& /*report*/) const {}
   virtual bool admit(const std::vector<Job>& /*jobs*/, const Config& /*config*/) const { return true; }
 
   static const ProgramScope*& current() {

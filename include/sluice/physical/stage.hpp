@@ -99,10 +99,11 @@ struct RuntimeFilterOutcome {
 
 /// It grows as the job runs, since the planner looks at what earlier stages gave.
 struct PhysicalPlan {
-  explicit PhysicalPlan(const RunContext& context) : run(context), store(context) {}
+  explicit PhysicalPlan(const RunContext& context) : run(context), store(context), fetchers(context) {}
 
   const RunContext& run;
   RunStore store;
+  Fetchers fetchers;
   /// By serial.
   std::vector<std::unique_ptr<Stage>> stages;
   /// Those that have been handed to the executor, by index.

@@ -14,8 +14,13 @@ class StageRun final : public Activity {
   StageRun(const RunState& run, Stage& stage, std::span<CounterTally> tallies)
       : run_(run),
         stage_(stage),
-        context_{run.plan.run, run.plan.store, run.trace, stage.index, stage.unit, stage.operators.size()},
-        tallies_(tallies) {}
+        context_{run.plan.run, run.plan.store, run.plan.fetchers,     run.trace,
+                 stage.index,  stage.unit,     stage.operators.size()},
+        tallies_(tallies) {
+    // The plan may grow while the stage runs.
+    for (const ShufflePtr& input : stage.inputs)
+      writers_.push_back(input->kept ? std::vector<Stage*>() : run.plan.shuffles[input->number].writers);
+  }
 
   SLUICE_DETAIL_COLD std::size_t next_phase() override {
     while (phase_ != Phase::done) {
@@ -60,8 +65,8 @@ class StageRun final : public Activity {
         shown_operators_.push_back(i);
       }
     });
-    for (const ShufflePtr& input : stage_.inputs) {
-      if (!input->kept) trace_input(*input);
+    for (std::size_t i = 0; i < writers_.size(); ++i) {
+      if (!stage_.inputs[i]->kept) trace_input(*stage_.inputs[i], writers_[i]);
     }
     Totals spilled;
     stage_.source->open(context_, spilled);
@@ -108,8 +113,7 @@ class StageRun final : public Activity {
   }
 
   /// Shows where an input's rows came from. Only those that are merged count as shuffled.
-  void trace_input(const Shuffle& input) const {
-    const std::vector<Stage*>& writers = run_.plan.shuffles[input.number].writers;
+  void trace_input(const Shuffle& input, const std::vector<Stage*>& writers) const {
     std::vector<EdgeTrace> edges;
     for (const Stage* writer : writers) edges.push_back({writer->index, stage_.index});
     for (const auto& run : input.runs()) {
@@ -169,6 +173,8 @@ class StageRun final : public Activity {
   Stage& stage_;
   StageContext context_;
   std::span<CounterTally> tallies_;
+  /// For each input.
+  std::vector<std::vector<Stage*>> writers_;
   Phase phase_ = Phase::waiting;
   bool measures_waits_ = false;
   std::vector<std::size_t> shown_operators_;

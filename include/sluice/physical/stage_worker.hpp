@@ -189,10 +189,12 @@ class StageWorker final : public Worker {
     run.stop.check();
     end_if_unneeded();
     if (trace_.requests() != requests_seen_) publish();
+    if (core_ != nullptr) core_->yield_if_wanted();
   }
 
   bool claim() {
     run.stop.check();
+    if (core_ != nullptr) core_->yield_if_wanted();
     const std::optional<std::size_t> claimed = queue_.claim();
     task = claimed.value_or(task);
     started_ = trace_.now();
@@ -243,6 +245,7 @@ class StageWorker final : public Worker {
   const std::vector<OperatorNode>& nodes_;
   Trace& trace_;
   TaskQueue& queue_;
+  Core* const core_ = Core::current();
   /// These three have one for each node. A node that has no operator passes its rows straight to its output.
   std::vector<std::unique_ptr<Fanout>> outputs_;
   std::vector<std::unique_ptr<Operator>> operators_;

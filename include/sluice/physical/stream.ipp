@@ -72,8 +72,8 @@ class ThreadFeed final : public RowFeed {
   }
 
   void put(Bytes rows, std::size_t count, const StopFlag& stop) {
-    std::unique_lock lock(mutex_);
-    stop.wait(changed_, lock, [&] { return count_ == 0; });
+    stop.wait(Wait::for_pipe, kBriefWait, mutex_, changed_, [&] { return count_ == 0; });
+    const std::lock_guard lock(mutex_);
     rows_.reset(2 * kWriteBytes);
     rows_.append(rows);
     count_ = count;

@@ -39,11 +39,11 @@ inline PlannedOutput plan_output(const LogicalPlan& plan, const LogicalNode& nod
   PlannedOutput output{write.sink, write.sink->output()};
   OutputSpec& spec = output.spec;
   spec.single_file = write.one_file;
+  spec.readings = std::move(readings);
   if (write.one_file) {
     if (auto sink = write.sink->for_new_table({}, run)) output.sink = std::move(sink);
     return output;
   }
-  spec.readings = std::move(readings);
   spec.append = write.table.append;
   spec.file_size = write.table.file_size;
   spec.replace_where = write.replace_where;

@@ -8,20 +8,23 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <functional>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 #include "sluice/base/bytes.hpp"
 #include "sluice/base/interface.hpp"
 #include "sluice/base/message.hpp"
-#include "sluice/base/stop_flag.hpp"
+#include "sluice/base/wake_event.hpp"
 
 namespace sluice::detail {
 
 /// A program whose three standard streams are pipes. Whenever it is waited for, its outputs are read, so
-/// neither side can block the other. It has a process group of its own, which ends with this object.
+/// neither side can block the other. It has a process group of its own, which ends with this object. A task
+/// that waits for it keeps its core, which the program is using.
 class ChildProcess : public Interface {
  public:
   using Receiver = std::function<void(Bytes bytes)>;
@@ -30,7 +33,7 @@ class ChildProcess : public Interface {
   /// std::system_error if it cannot be started.
   ChildProcess(const std::vector<std::string>& words, const std::vector<std::string>& settings,
                Receiver on_output, Receiver on_error, const StopFlag& stop)
-      : receivers_{nullptr, std::move(on_output), std::move(on_error)}, stop_(stop) {
+      : receivers_{nullptr, std::move(on_output), std::move(on_error)}, stop_(stop), wake_(stop) {
     std::array<Pipe, 3> theirs;
     for (std::size_t stream = 0; stream < 3; ++stream) {
       std::array<int, 2> ends{};
@@ -41,6 +44,12 @@ class ChildProcess : public Interface {
     }
     if (const int cause = spawn(words, settings, theirs); cause != 0)
       throw std::system_error(cause, std::generic_category());
+    try {
+      watcher_ = std::thread([this] { watch_for_end(); });
+    } catch (...) {
+      reap();
+      throw;
+    }
   }
   ~ChildProcess() override { reap(); }
 
@@ -52,11 +61,9 @@ class ChildProcess : public Interface {
   /// Ends its input and waits for it. Returns its status as `waitpid` does.
   int finish() {
     ours_[0].close();
-    // What it has started may hold its outputs open for ever.
-    for (Bytes nothing;;) {
-      const bool had_ended = has_ended();
-      if (!exchange(nothing) && had_ended) return reap();
+    for (Bytes nothing; exchange(nothing);) {
     }
+    return reap();
   }
 
  private:
@@ -100,30 +107,39 @@ class ChildProcess : public Interface {
     return cause;
   }
 
-  bool has_ended() const {
+  /// Kernels before 5.3 have no descriptor for the end of a process.
+  void watch_for_end() {
     siginfo_t info{};
-    return ::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-           info.si_pid != 0;
+    while (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+    }
+    has_ended_ = true;
+    wake_.raise();
   }
 
   int reap() {
     int status = -1;
     if (id_ == 0) return status;
     ::kill(-id_, SIGKILL);
+    if (watcher_.joinable()) watcher_.join();
     while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
     }
     id_ = 0;
     return status;
   }
 
-  /// Waits a moment for the pipes, and moves what they are ready for. Returns whether any was.
+  /// Waits for the pipes, and moves what they are ready for. Returns false once the program has ended and
+  /// they have fallen silent, since what it has started may hold them open for ever.
   bool exchange(Bytes& input) {
+    constexpr int silence_milliseconds = 100;
     stop_.check();
-    std::array<pollfd, 3> ready{
-        {{ours_[0].fd, POLLOUT, 0}, {ours_[1].fd, POLLIN, 0}, {ours_[2].fd, POLLIN, 0}}};
+    const bool had_ended = has_ended_;
+    std::array<pollfd, 4> ready{{{ours_[0].fd, POLLOUT, 0},
+                                 {ours_[1].fd, POLLIN, 0},
+                                 {ours_[2].fd, POLLIN, 0},
+                                 {had_ended ? -1 : wake_.fd(), POLLIN, 0}}};
     const bool is_open = ours_[0].fd >= 0 || ours_[1].fd >= 0 || ours_[2].fd >= 0;
-    if (::poll(ready.data(), ready.size(), is_open ? 100 : 1) <= 0) {
-      if (has_ended()) ours_[0].close();
+    if (::poll(ready.data(), ready.size(), !had_ended ? -1 : is_open ? silence_milliseconds : 0) == 0) {
+      ours_[0].close();
       return false;
     }
     if (ready[0].revents != 0) send(input);
@@ -154,7 +170,10 @@ class ChildProcess : public Interface {
   std::array<Receiver, 3> receivers_;
   const StopFlag& stop_;
   std::array<Pipe, 3> ours_;
+  WakeEvent wake_;
   pid_t id_ = 0;
+  std::atomic<bool> has_ended_ = false;
+  std::thread watcher_;
   std::string chunk_ = std::string(64 * kKiB, '\0');
 };
 

@@ -15,14 +15,18 @@ namespace sluice::detail {
 struct Limits {
   std::size_t memory = 0;
   std::size_t threads = 0;
+  /// The most workers at one time. Those past `threads` start only while others are suspended.
+  std::size_t workers = 0;
   /// The capacity of the run's MemoryPool.
   std::size_t pool_bytes = 0;
   /// The most of that which one worker's operators may reserve.
   std::size_t worker_bytes = 0;
   /// The most of it which hash joins may reserve for their tables, all together.
   std::size_t table_bytes = 0;
+  /// The most freed memory that is kept to be used again. It is outside the pool.
+  std::size_t spare_bytes = 0;
   std::size_t max_record = 0;
-  /// The most reads that one scan may have under way ahead of its workers.
+  /// The most reads that may be under way ahead of the workers.
   std::size_t fetchers = 0;
 };
 
@@ -92,7 +96,7 @@ class Worker : public Interface {
     return std::make_unique<FileStream>(open(file), file.size);
   }
 
-  /// Blocks until every earlier task of the stage has ended, so that this one may write in order. The
+  /// Waits until every earlier task of the stage has ended, so that this one may write in order. The
   /// earliest running task never waits.
   virtual void wait_for_turn() = 0;
   /// Call before holding a record of more than kUsualRecord. It reserves room for the record's copies until
@@ -112,7 +116,7 @@ class Worker : public Interface {
   virtual void count_filtered(std::size_t /*rows*/) {}
 
   const RunContext& run;
-  /// Which of the run's threads this is.
+  /// Its slot, which is below `Limits::workers`.
   std::size_t index = 0;
   /// The current task of the stage.
   std::size_t task = 0;

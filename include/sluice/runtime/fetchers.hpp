@@ -9,12 +9,15 @@
 
 namespace sluice::detail {
 
-/// Threads that only wait for a store, so that many reads are under way while the workers compute.
+/// A run's threads that only wait for a store, so that many reads are under way while the workers compute.
 class Fetchers {
  public:
   /// One read. It is given up if nobody holds it by the time that its turn comes.
   struct Fetch {
-    InputRange range;
+    /// A copy, since the read may outlast its scan.
+    InputFile file;
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
     /// What its bytes count against, for as long as they exist.
     std::shared_ptr<Reservation> reservation;
     Pages bytes{};
@@ -23,7 +26,7 @@ class Fetchers {
   };
 
   /// It starts no thread until it is asked for something.
-  Fetchers(const RunContext& run, std::size_t most_threads) : run_(run), most_threads_(most_threads) {}
+  explicit Fetchers(const RunContext& run) : run_(run) {}
   Fetchers(const Fetchers&) = delete;
   Fetchers& operator=(const Fetchers&) = delete;
 
@@ -38,14 +41,14 @@ class Fetchers {
   SLUICE_DETAIL_COLD void start(const std::shared_ptr<Fetch>& fetch) {
     const std::lock_guard lock(mutex_);
     queue_.push_back(fetch);
-    if (queue_.size() > idle_ && threads_.size() < most_threads_) threads_.emplace_back([this] { serve(); });
+    if (queue_.size() > idle_ && threads_.size() < run_.limits.fetchers)
+      threads_.emplace_back([this] { serve(); });
     asked_.notify_one();
   }
 
   /// Throws what the read threw.
-  const char* wait_for(const Fetch& fetch) {
-    std::unique_lock lock(mutex_);
-    run_.stop.wait(done_, lock, [&] { return fetch.is_done; });
+  const char* wait_for(const Fetch& fetch, Wait cause) {
+    run_.stop.wait(cause, {}, mutex_, done_, [&] { return fetch.is_done; });
     if (fetch.error) std::rethrow_exception(fetch.error);
     return fetch.bytes.data();
   }
@@ -72,16 +75,14 @@ class Fetchers {
   void read(Fetch& fetch) const {
     try {
       run_.stop.check();
-      fetch.bytes = Pages(fetch.range.end - fetch.range.begin);
-      run_.storage.open(*fetch.range.file)
-          ->read_at(fetch.range.begin, fetch.bytes.data(), fetch.bytes.size());
+      fetch.bytes = Pages(fetch.end - fetch.begin, Pages::Use::buffer);
+      run_.storage.open(fetch.file)->read_at(fetch.begin, fetch.bytes.data(), fetch.bytes.size());
     } catch (...) {
       fetch.error = std::current_exception();
     }
   }
 
   const RunContext& run_;
-  std::size_t most_threads_;
   std::mutex mutex_;
   std::condition_variable asked_;
   std::condition_variable_any done_;

@@ -21,6 +21,8 @@ inline constexpr std::size_t kThreadMemory = 16 * kMiB;
 
 /// With pieces of 2 MiB and a delay of 50 ms, these many bring 2.5 GB a second.
 inline constexpr std::size_t kMostFetchers = 64;
+/// A task of a Parquet scan computes for 15 ms or more, after a wait for its footer and one for its columns.
+inline constexpr std::size_t kMostWorkersForACore = 8;
 
 /// Reads a limit from the folder of one cgroup. Gives 0 for none.
 using CgroupReader = std::size_t (*)(const std::string& folder);
@@ -126,14 +128,21 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, Ex
   limits.threads = std::min(
       {wanted, std::max<std::size_t>((memory - cached) / kThreadMemory, 2), threads_by_descriptors()});
 
-  // Each has a file open, and as many scans as threads may run at once. On a cluster, Hadoop reads ahead.
-  const std::size_t spare_descriptors = 5 * (threads_by_descriptors() - limits.threads);
-  limits.fetchers = target.is_cluster() ? 0 : std::min(spare_descriptors / limits.threads, kMostFetchers);
-
   // This stays free for the records in flight. The first two workers have the 32 MiB above the budget.
-  const std::size_t in_flight =
-      std::max(memory / 8, (std::max<std::size_t>(limits.threads, 2) - 2) * kThreadMemory / 2);
+  const std::size_t for_later_threads = (std::max<std::size_t>(limits.threads, 2) - 2) * kThreadMemory / 2;
+  const std::size_t in_flight = std::max(memory / 8, for_later_threads);
+
+  // Each fetcher has a file open. On a cluster a task is a process, and Hadoop reads ahead.
+  limits.workers = limits.threads;
+  if (!target.is_cluster()) {
+    const std::size_t spare_threads = threads_by_descriptors() - limits.threads;
+    limits.fetchers = std::min(spare_threads / 2 * 5, kMostFetchers);
+    limits.workers += std::min({(kMostWorkersForACore - 1) * limits.threads, spare_threads / 2,
+                                (in_flight - for_later_threads) / kThreadMemory});
+  }
+
   limits.pool_bytes = memory - in_flight - cached;
+  limits.spare_bytes = std::min(memory / 32, limits.threads * 2 * kThreadMemory);
   // On a cluster a task is small, and with more of the budget left for its sorted runs it seldom spills.
   const std::size_t most_for_one = target.is_cluster() ? memory / 4 : 1024 * kMiB;
   limits.worker_bytes = std::min((limits.pool_bytes - memory / 8) / limits.threads, most_for_one);

@@ -51,9 +51,11 @@ struct StageReport : detail::Totals {
   /// Passes over the stage's input runs before the last merge.
   std::uint64_t merge_passes = 0;
   double seconds = 0;
-  /// It started once the stages of earlier rounds had ended, and those with these indexes.
+  /// It started once this round had been planned, and the stages with these indexes had ended.
   std::size_t round = 0;
   std::vector<std::size_t> after;
+  /// The round that could not be planned until it had ended, or 0 for none.
+  std::size_t awaited_by = 0;
   /// Empty on a cluster.
   std::vector<Phase> phases;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -42,8 +41,8 @@ class TaskQueue {
   }
 
   void wait_until_earliest(std::size_t task, const StopFlag& stop) {
-    std::unique_lock lock(mutex_);
-    stop.wait(completed_, lock, [&] { return running_.front() == task; });
+    if (is_earliest(task)) return;
+    stop.wait(Wait::for_task, kBriefWait, mutex_, completed_, [&] { return running_.front() == task; });
   }
 
  private:

@@ -31,7 +31,7 @@ class Merger {
     };
     std::size_t total = 0;
     for (const auto& run : runs) total += window_size(*run);
-    if (windows.size() < total) windows = Pages(total);
+    if (windows.size() < total) windows = Pages(total, Pages::Use::arena);
 
     cursors_.reserve(runs.size());
     char* window = windows.data();

@@ -155,7 +155,7 @@ class RunBuilder {
   }
 
   static void regrow(Pages& pages, std::size_t size, std::size_t used) {
-    Pages larger(size);
+    Pages larger(size, Pages::Use::arena);
     if (used != 0) std::memcpy(larger.data(), pages.data(), used);
     pages = std::move(larger);
   }

@@ -44,7 +44,7 @@ class Shuffle {
   /// Its place among the shuffles of the plan that writes it.
   std::size_t number = 0;
   /// The runs are a cache's, and reading them does not use them up.
-  bool kept = false;
+  std::atomic<bool> kept = false;
 
   /// For a hash exchange: what its writers have partitioned so far, and whether they are to sort the rest.
   std::atomic<std::uint64_t> partitioned_bytes = 0;

@@ -19,7 +19,7 @@ class RunWriter {
     const std::uint64_t most = plain_bytes + 2 * (plain_bytes / block_bytes_ + 1) * kBlockHeader;
     run_->slot = worker.index;
     if (store.try_reserve(*run_, most)) {
-      run_->memory = Pages(most);
+      run_->memory = Pages(most, Pages::Use::arena);
       start_ = run_->memory.data();
       limit_ = start_ + most;
     } else {

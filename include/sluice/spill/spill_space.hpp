@@ -88,7 +88,7 @@ class SpillFile {
   std::uint64_t dead_bytes_ = 0;
 };
 
-/// One spill file for each worker's slot, so that workers share no lock in the kernel and descriptors stay
+/// One spill file for each thread, so that workers share no lock in the kernel and descriptors stay
 /// few.
 class SpillSpace : public Interface {
  public:
@@ -99,14 +99,15 @@ class SpillSpace : public Interface {
     }
   }
 
-  SLUICE_DETAIL_COLD std::shared_ptr<SpillFile> file_of(std::size_t slot) {
-    std::unique_lock lock(files_[slot].mutex);
-    auto file = files_[slot].file.lock();
+  SLUICE_DETAIL_COLD std::shared_ptr<SpillFile> file_of(std::size_t worker) {
+    Slot& slot = files_[worker % files_.size()];
+    std::unique_lock lock(slot.mutex);
+    auto file = slot.file.lock();
     if (!file) {
       const std::string& folder = run_.config.temp_dir;
       file = std::make_shared<SpillFile>(run_.storage.create_scratch(), usage_,
                                          folder.empty() ? "the temp folder" : folder);
-      files_[slot].file = file;
+      slot.file = file;
     }
     lock.unlock();
     file->reclaim(run_.config.max_spill != 0 ? 0 : 256 * kMiB);

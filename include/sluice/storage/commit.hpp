@@ -62,7 +62,7 @@ class Commit {
       const std::string& last = journal_.steps.back().to;
       try_twice([&] { store_.remove_one(join_path(folder_of(last), text({".", name_of(last), ".crc"}))); });
     }
-    if (has_journal_) store_.remove_one(journal_.path);
+    if (has_journal_ && is_own_journal()) store_.remove_one(journal_.path);
     has_journal_ = false;
   }
 
@@ -85,6 +85,10 @@ class Commit {
     } else if (!store_.put_if_absent(journal_.path, journal_.str()) && !is_own_journal()) {
       // It is our own if a request that had arrived was sent again.
       fail_taken(journal_.path);
+    } else if (journal_.steps_left(store_).size() != journal_.steps.size()) {
+      throw StoreError("commit", journal_.target,
+                       "another job took this one for dead, so its rows may not have been committed",
+                       ETIMEDOUT);
     }
   }
 

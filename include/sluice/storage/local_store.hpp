@@ -90,7 +90,12 @@ class LocalStore final : public Store {
   /// Some file systems have no modes to set.
   SLUICE_DETAIL_COLD void copy_permissions(Path from, Path to) override {
     FileStatus old{};
+    FileStatus fresh{};
     if (!disk_.find(from, old)) return;
+    // The old group's rights must not pass to another.
+    if (disk_.find(to, fresh) && fresh.st_gid != old.st_gid &&
+        ::chown(to.c_str(), static_cast<uid_t>(-1), old.st_gid) != 0)
+      old.st_mode &= ~static_cast<mode_t>(S_IRWXG) | (old.st_mode & S_IRWXO) << 3U;
     const int cause = disk_.set_mode(to, old.st_mode & (S_ISDIR(old.st_mode) ? 07777 : 0777));
     if (cause != EPERM && !is_unsupported(cause)) check_io(cause, "write", to);
   }

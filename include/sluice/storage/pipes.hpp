@@ -3,45 +3,39 @@
 // Pipes, terminals and the standard streams. Each wait on one ends when the run is stopped.
 
 #include <poll.h>
-#include <sys/eventfd.h>
 
 #include <csignal>
 
+#include "sluice/base/wake_event.hpp"
 #include "sluice/storage/disk.hpp"
 #include "sluice/storage/storage.hpp"
 #include "sluice/storage/stream_claim.hpp"
 
 namespace sluice::detail {
 
-/// Sleeps until a descriptor is ready or the run is stopped, whichever comes first.
-class DescriptorWait : public Interface {
+/// Waits until a descriptor is ready or the run is stopped, whichever comes first.
+class DescriptorWait {
  public:
-  explicit DescriptorWait(const StopFlag& stop) : on_stop_(stop.token(), Wake{stopped_.fd}) {}
+  explicit DescriptorWait(const StopFlag& stop) : stopped_(stop) {}
 
   /// Returns once the descriptor is ready, or has an error for the next call to report.
   void until_ready(const Descriptor& file, short event) const {
-    std::array<pollfd, 2> requests{{{file.fd(), event, 0}, {stopped_.fd, POLLIN, 0}}};
-    while (::poll(requests.data(), requests.size(), -1) < 0) {
-      if (errno != EINTR) fail_io("wait for", file.label(), errno);
+    if (is_ready(file, event, kBriefWait.count())) return;
+    const Suspension suspension(Wait::for_pipe);
+    while (!is_ready(file, event, -1)) {
     }
-    if (requests[1].revents != 0) throw Cancelled();
   }
 
  private:
-  struct Event : Interface {
-    Event() {
-      if (fd < 0) fail_io("wait for", "a pipe", errno);
-    }
-    ~Event() override { ::close(fd); }
-    int fd = ::eventfd(0, EFD_CLOEXEC);
-  };
-  struct Wake {
-    int fd;
-    void operator()() const { ::eventfd_write(fd, 1); }
-  };
+  bool is_ready(const Descriptor& file, short event, int milliseconds) const {
+    std::array<pollfd, 2> requests{{{file.fd(), event, 0}, {stopped_.fd(), POLLIN, 0}}};
+    const int count = ::poll(requests.data(), requests.size(), milliseconds);
+    if (count < 0 && errno != EINTR) fail_io("wait for", file.label(), errno);
+    if (requests[1].revents != 0) throw Cancelled();
+    return count > 0;
+  }
 
-  Event stopped_;
-  std::stop_callback<Wake> on_stop_;
+  WakeEvent stopped_;
 };
 
 class PipeSource final : public ByteSource {
@@ -146,8 +140,10 @@ class PipeSink final : public ByteSink {
     constexpr int pause_milliseconds = 10;
     int cause = file_.try_open(path, kFlags);
     FileStatus status{};
+    std::optional<Suspension> suspension;
     while (cause == ENXIO && disk.find(path, status) && S_ISFIFO(status.st_mode)) {
       stop.check();
+      if (!suspension) suspension.emplace(Wait::for_pipe);
       ::poll(nullptr, 0, pause_milliseconds);
       cause = file_.try_open(path, kFlags);
     }

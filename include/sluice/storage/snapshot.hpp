@@ -56,7 +56,16 @@ class Snapshot {
     std::optional<StoreEntries> tree = store_.list_tree(folder.path);
     if (!tree) return;
     prefetched_[folder.resolved];
-    for (StoreEntry& entry : *tree) add_prefetched(join_path(folder.resolved, entry.name), *entry.info);
+    for (StoreEntry& entry : *tree) {
+      if (text({"/", entry.name, "/"}).find("//") == Bytes::npos) {
+        add_prefetched(join_path(folder.resolved, entry.name), *entry.info);
+      } else if (!entry.info->is_folder() && !is_hidden_at_any_depth(entry.name)) {
+        // A path cannot name it, since there two slashes count as one.
+        throw StoreError(
+            "list", folder.path,
+            text({"the key ", folder.resolved, "/", entry.name, " has a doubled slash; rename it"}), EINVAL);
+      }
+    }
   }
 
   /// In name order.
@@ -102,6 +111,13 @@ class Snapshot {
       names.emplace(take_name(rest));
     }
     return names;
+  }
+
+  static bool is_hidden_at_any_depth(Bytes rest) {
+    while (!rest.empty()) {
+      if (const Bytes name = take_name(rest); !name.empty() && is_hidden_name(name)) return true;
+    }
+    return false;
   }
 
   void add_prefetched(const std::string& path, const FileInfo& info) {

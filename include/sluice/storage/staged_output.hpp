@@ -48,6 +48,7 @@ class StagedOutput final : public Output {
     reporting_as("write", label(), [&] {
       staging_.clear_up(completes);
       durable_ |= has_log() || check_unlocked();
+      if (replaces_whole_folder()) ledger_size_ = read_ledger(store_, target_).size();
       staging_.open();
     });
   }
@@ -102,6 +103,10 @@ class StagedOutput final : public Output {
  private:
   std::string staged(Bytes name) const { return join_path(staging_.folder(), name); }
 
+  bool replaces_whole_folder() const {
+    return overwrite_ && !spec_.single_file && !spec_.replace_parts && !has_log();
+  }
+
   SLUICE_DETAIL_COLD void prepare_log() {
     for (auto& [folder, parts] : folders_) name_parts(folder, parts, 0);
     spec_.log->prepare({store_, target_, staging_.folder(), std::move(files_), spec_.loaded});
@@ -129,6 +134,7 @@ class StagedOutput final : public Output {
     std::vector<std::string> replaced{""};
     if (spec_.single_file) {
       files_.push_back({only_file(), ""});
+      replaced_folders_.insert(target_);
     } else if (exists && spec_.replace_parts) {
       replaced = change_table(old);
     } else {
@@ -267,14 +273,19 @@ class StagedOutput final : public Output {
     if (!spec_.marker.empty() || success.is_ours()) {
       success.drop_folders(places);
       add_success(std::move(success));
-    } else if ((info && spec_.append) || (files_.empty() && !store_.renames_folders(target_))) {
-      // By this a reader sees that a commit has come while it listed. And a journal needs a step.
+    } else if ((info && spec_.append) || ((info || files_.empty()) && !store_.renames_folders(target_))) {
+      // By this a reader sees that a commit is under way, or has come while it listed. And a journal needs a
+      // step.
       add_small_file(kSuccessName, contents);
     }
   }
 
-  /// The ledger outlasts an overwrite, since that is how a table is compacted.
+  /// The ledger outlasts an overwrite, since that is how a table is compacted. So the rows of a load that
+  /// came meanwhile would be gone for good.
   SLUICE_DETAIL_COLD void add_ledger(std::string ledger) {
+    if (replaces_whole_folder() && ledger.size() > ledger_size_)
+      fail({"cannot commit ", label(),
+            ": another job has loaded files into it meanwhile; run this one again"});
     const LoadedTwice check(spec_.loaded, label());
     for_each_ledger_line(ledger, check);
     for (const std::string& line : spec_.loaded) append(ledger, {line, "\n"});
@@ -362,6 +373,8 @@ class StagedOutput final : public Output {
   std::vector<std::string> emptied_;
   std::set<std::string> replaced_folders_;
   bool is_new_ = true;
+  /// When the job began.
+  std::size_t ledger_size_ = 0;
   std::optional<Commit> commit_;
 };
 

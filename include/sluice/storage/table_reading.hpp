@@ -29,6 +29,7 @@ struct TableReading {
     // The end of a dead job's commit may copy them.
     compares_times = std::ranges::all_of(files, &std::string::empty, &InputFile::staged_at);
     folders = digests_of(files);
+    if (files.empty()) folders[path] = 0;
   }
 
   /// The folders whose files differ in a later listing of the path.
@@ -56,7 +57,7 @@ struct TableReading {
   std::string path;
   /// For a table with a log.
   std::optional<std::int64_t> version;
-  /// For plain files: a hash of those in each folder.
+  /// For plain files: a hash of those in each folder, or of the one that the path names.
   std::map<std::string, std::uint64_t> folders;
   bool compares_times = true;
 
@@ -70,7 +71,7 @@ struct TableReading {
       const std::uint64_t time =
           file.identity.birth != 0 ? file.identity.birth : static_cast<std::uint64_t>(file.changed);
       if (compares_times) append(facts, {" ", time, " ", file.identity.inode, " ", file.version});
-      digests[folder_of(file.path)] += hash_bytes(facts);
+      digests[file.path == path ? path : folder_of(file.path)] += hash_bytes(facts);
     }
     return digests;
   }

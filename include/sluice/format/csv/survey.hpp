@@ -133,9 +133,10 @@ class SurveyChain {
     return links_[task].surveyed;
   }
 
-  LineState wait_for_start(std::size_t task, const StopFlag& stop) {
-    std::unique_lock lock(mutex_);
-    stop.wait(changed_, lock, [&] { return links_[task].known; });
+  /// A survey of bytes that are at hand ends within moments, so only a slow store is a reason to suspend.
+  LineState wait_for_start(std::size_t task, const StopFlag& stop, bool is_store_slow) {
+    const std::chrono::milliseconds patience(is_store_slow ? 0 : 200);
+    stop.wait(Wait::for_task, patience, mutex_, changed_, [&] { return links_[task].known; });
     return links_[task].start;
   }
 

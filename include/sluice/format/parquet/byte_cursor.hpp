@@ -141,7 +141,8 @@ class ByteCursor {
     const std::uint64_t from = position();
     const std::size_t size = std::min<std::uint64_t>(std::max(count, window_bytes_), left());
     // One large value must not leave the window large.
-    if (size > window_.size() || window_.size() > 4 * std::max(size, window_bytes_)) window_ = Pages(size);
+    if (size > window_.size() || window_.size() > 4 * std::max(size, window_bytes_))
+      window_ = Pages(size, Pages::Use::buffer);
     range_.part(from, size).copy_to(window_.data());
     at_ = begin_ = window_.data();
     end_ = at_ + size;

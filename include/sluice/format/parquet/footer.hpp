@@ -117,7 +117,7 @@ class ParquetFooter {
   static constexpr std::size_t kMostNameBytes = 2 * kMiB;
 
   void keep(const ByteRange& tail) {
-    kept_ = Pages(tail.size);
+    kept_ = Pages(tail.size, Pages::Use::buffer);
     tail.copy_to(kept_.data());
   }
 

@@ -45,8 +45,7 @@ class PageMemory {
       held_ -= spares_.back().size();
       spares_.pop_back();
     }
-    buffer = Pages(ample);
-    buffer.avoid_huge_pages();
+    buffer = Pages(ample, Pages::Use::buffer);
     held_ += ample;
     return true;
   }

@@ -46,6 +46,11 @@ class ParquetScan final : public TypedFileScan {
   }
 
  private:
+  struct Piece {
+    const ParquetFooter::Group* group;
+    RowSpan rows;
+  };
+
   /// A table's log says that each of its files has rows.
   bool is_placeholder(const InputFile& file) const { return !lookup_ && is_empty_among_others(file); }
 
@@ -108,8 +113,7 @@ class ParquetScan final : public TypedFileScan {
   /// row falls. A group is one piece unless it would make several tasks.
   void read_range(const FileRange& range, ParquetTask& task) {
     const RunContext& run = task.worker.run;
-    InputOpener* const inputs = task.worker.inputs;
-    const ParquetFile file = open(*range.file, run, inputs);
+    const ParquetFile file = open(*range.file, run, task.worker.inputs);
     const ParquetFooter& footer = *file.footer();
     const auto row_at = [&](std::uint64_t offset) {
       return static_cast<std::int64_t>(
@@ -119,37 +123,44 @@ class ParquetScan final : public TypedFileScan {
     // Each piece decodes the dictionaries again, and the pages at its ends.
     const std::int64_t least_piece = run.config.internals.split_bytes != 0 ? 1 : 250'000;
     const std::int64_t piece_rows = std::max(row_at(split_bytes()), least_piece);
-    ParquetFileReader reader(file, task, lookup_ ? lookup_(*range.file, run) : DataFile());
-    if (top_rows_ && task.survey == nullptr)
-      reader.choose_rows(top_rows_->rows_of(task.worker.task, *range.file));
     const auto ends_before = [&](const ParquetFooter::Group& group) {
       return group.first_row + group.rows <= own.begin;
     };
     const auto rows_in = [&](const ParquetFooter::Group& group) {
-      const std::int64_t pieces =
+      const std::int64_t count =
           range.end == UINT64_MAX ? 1 : std::max<std::int64_t>(group.rows / piece_rows, 1);
-      const std::int64_t size = (group.rows + pieces - 1) / pieces;
+      const std::int64_t size = (group.rows + count - 1) / count;
       const auto next_cut = [&](std::int64_t row) {
         return std::min((std::max<std::int64_t>(row - group.first_row, 0) + size - 1) / size * size,
                         group.rows);
       };
       return RowSpan{next_cut(own.begin), next_cut(std::min(own.end, group.first_row + group.rows))};
     };
-    const auto is_own = [&](auto group) {
-      return group != footer.groups.end() && group->first_row < own.end;
-    };
-    bool has_announced = false;
-    for (auto group = std::ranges::partition_point(footer.groups, ends_before); is_own(group); ++group) {
-      if (inputs != nullptr && inputs->reads_ahead() && !std::exchange(has_announced, true)) {
-        for (auto later = group; is_own(later); ++later) {
-          const RowSpan rows = rows_in(*later);
-          if (rows.begin == 0 && rows.end == later->rows) reader.announce(*later);
-        }
-      }
-      if (const RowSpan rows = rows_in(*group); rows.begin < rows.end) reader.read(*group, rows);
+    std::vector<Piece> pieces;
+    for (auto group = std::ranges::partition_point(footer.groups, ends_before);
+         group != footer.groups.end() && group->first_row < own.end; ++group) {
+      if (const RowSpan rows = rows_in(*group); rows.begin < rows.end) pieces.push_back({&*group, rows});
     }
+    // The first task checks the file's columns, even if it has no rows.
+    if (!pieces.empty() || range.begin == 0) read_pieces(file, *range.file, pieces, task);
     if (task.survey == nullptr)
       task.worker.totals.bytes_read += std::min(range.end, file.size()) - range.begin;
+  }
+
+  void read_pieces(const ParquetFile& file, const InputFile& input, std::span<const Piece> pieces,
+                   ParquetTask& task) {
+    InputOpener* const inputs = task.worker.inputs;
+    ParquetFileReader reader(file, task, lookup_ ? lookup_(input, task.worker.run) : DataFile());
+    if (top_rows_ && task.survey == nullptr) reader.choose_rows(top_rows_->rows_of(task.worker.task, input));
+    bool has_announced = false;
+    for (; !pieces.empty(); pieces = pieces.subspan(1)) {
+      if (inputs != nullptr && inputs->reads_ahead() && !std::exchange(has_announced, true)) {
+        for (const auto& [group, rows] : pieces) {
+          if (rows.begin == 0 && rows.end == group->rows) reader.announce(*group);
+        }
+      }
+      reader.read(*pieces[0].group, pieces[0].rows);
+    }
   }
 
   /// A large file has both many tasks and a large footer, so the last one that was read is kept.

@@ -51,7 +51,7 @@ class TableFiles {
     for (const auto& [name, value] : file.constants) data.constants.push_back({name, value});
     if (file.deletes.empty()) return data;
     const auto deleted =
-        deleted_.get(index, run.limits.threads, [&] { return find_deleted(file, input, data, run); });
+        deleted_.get(index, run.limits.workers, [&] { return find_deleted(file, input, data, run); });
     data.next_deleted = [deleted](std::int64_t row) {
       return deleted->next(static_cast<std::uint64_t>(row));
     };

@@ -144,7 +144,8 @@ class TextScan final : public Scan {
     if (split.end != kEndOfFile && !chain_.is_surveyed(worker.task)) {
       chain_.publish(worker.task, split.survey(worker.run.limits.max_record));
     }
-    return chain_.wait_for_start(worker.task, worker.run.stop);
+    return chain_.wait_for_start(worker.task, worker.run.stop,
+                                 worker.inputs != nullptr && worker.inputs->reads_ahead());
   }
 
   std::unique_ptr<ReadSpace> take_space() {

@@ -23,7 +23,7 @@ class Tokenizer {
     count_ = 1;
     oddities_ = stride_oddities_ = 0;
     const std::size_t bytes = (kStride + cells + 2 * kMaskBytes) * sizeof(std::uint32_t);
-    if (separators_.size() < bytes) separators_ = Pages(bytes);
+    if (separators_.size() < bytes) separators_ = Pages(bytes, Pages::Use::arena);
     separators()[0] = UINT32_MAX;
   }
 

@@ -64,8 +64,7 @@ class CheckpointResolver {
     for (NodeId id = 0; id < original_.size(); ++id) {
       if (checkpoint_of(original_[id]) != nullptr) checkpoints.push_back(id);
     }
-    for (const NodeId id :
-         dependency_order(checkpoints, [&](NodeId node) { return original_[node].inputs; })) {
+    for (const NodeId id : ancestors_of(original_, checkpoints)) {
       if (original_[id].kind == NodeKind::cache && original_[id].inputs.empty())
         std::ranges::copy(original_[id].as<CacheSpec>().contents->readings(), std::back_inserter(readings_));
       if (original_[id].kind != NodeKind::scan) continue;
@@ -179,7 +178,7 @@ class CheckpointResolver {
     BlockWriter file(storage->add_output({file_of(id), true, "", ""}).create({}),
                      fingerprints_.of_checkpoint(id));
     write_rows(rows, run_, file);
-    for (const NodeId each : dependency_order({id}, [&](NodeId node) { return original_[node].inputs; })) {
+    for (const NodeId each : ancestors_of(original_, {id})) {
       if (checkpoint_of(original_[each]) == nullptr) continue;
       const SideEffects& effects = effects_.at(fingerprints_.of_checkpoint(each));
       Buffer stored;

@@ -94,7 +94,9 @@ class HoldingExecutor final : public Executor {
  public:
   HoldingExecutor(const RunState& run, SideEffects& effects) : local_(run), effects_(effects) {}
 
-  void run(std::span<Stage* const> round) override { local_.run(round); }
+  void run(std::size_t components, const RoundSource& next_round) override {
+    local_.run(components, next_round);
+  }
   void commit_counters(Report& /*report*/) override {
     for (const CounterTally& tally : local_.tallies()) {
       tally.for_each([&](const std::string& name, const CounterState* counter, std::int64_t amount) {

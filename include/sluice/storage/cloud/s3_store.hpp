@@ -33,15 +33,23 @@ class S3Store final : public Store {
     if (is_root(path)) return FileInfo{FileInfo::Kind::folder};
     auto head = client.HeadObject(request_for<s3::HeadObjectRequest>(path));
     const int status = status_of(head);
+    std::optional<FileInfo> object;
     // Without the right to list the whole bucket, an absent key is refused too.
     if (status != kNotFound && status != kForbidden) {
-      const s3::HeadObjectResult object = checked(std::move(head), "read", path);
-      return file_info(object.GetContentLength(), object.GetLastModified(), object.GetETag());
+      const s3::HeadObjectResult found = checked(std::move(head), "read", path);
+      object = file_info(found.GetContentLength(), found.GetLastModified(), found.GetETag());
+      // Some tools stand an empty object in for a folder.
+      if (object->size != 0 || is_hidden_name(name_of(path))) return object;
     }
-    auto inside = client.ListObjectsV2(list_request(path, "").WithMaxKeys(1));
-    if (status == kNotFound && status_of(inside) == kForbidden) return std::nullopt;
-    if (checked(std::move(inside), "read", path).GetContents().empty()) return std::nullopt;
-    return FileInfo{FileInfo::Kind::folder};
+    // A page may be empty and still not be the last.
+    for (s3::ListObjectsV2Request request = list_request(path, "").WithMaxKeys(1);;) {
+      auto inside = client.ListObjectsV2(request);
+      if (status != kForbidden && status_of(inside) == kForbidden) return object;
+      const s3::ListObjectsV2Result page = checked(std::move(inside), "read", path);
+      if (!page.GetContents().empty()) return FileInfo{FileInfo::Kind::folder};
+      if (!page.GetIsTruncated()) return object;
+      request.SetContinuationToken(page.GetNextContinuationToken());
+    }
   }
 
   StoreEntries list(Path folder, Path prefix) override {

@@ -4,6 +4,7 @@
 
 #include <lzma.h>
 
+#include "sluice/base/core.hpp"
 #include "sluice/storage/codecs/stream_reader.hpp"
 
 namespace sluice::detail {
@@ -32,6 +33,8 @@ class XzReader final : public StreamReader {
     return status == LZMA_STREAM_END;
   }
 
+  /// The budget has room for one large window on each core.
+  CorePin pin_;
   lzma_stream stream_{};
 };
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "sluice/base/core.hpp"
 #include "sluice/base/message.hpp"
 #include "sluice/base/pages.hpp"
 #include "sluice/storage/codec_registry.hpp"
@@ -49,6 +50,8 @@ class ZstdReader final : public ByteSource {
     fail({path_, ": not zstd data, or damaged: ", ZSTD_getErrorName(result)});
   }
 
+  /// The budget has room for one large window on each core.
+  CorePin pin_;
   std::unique_ptr<ByteSource> source_;
   std::string path_;
   int window_log_;

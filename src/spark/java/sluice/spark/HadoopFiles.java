@@ -134,8 +134,17 @@ final class HadoopFiles {
 
   void copyPermissions(Path from, Path to) throws IOException {
     FileSystem fileSystem = manifest.fileSystem(from);
+    FileStatus old = fileSystem.getFileStatus(from);
+    FsPermission mode = old.getPermission();
     try {
-      fileSystem.setPermission(to, fileSystem.getFileStatus(from).getPermission());
+      if (!old.getGroup().equals(fileSystem.getFileStatus(to).getGroup())) fileSystem.setOwner(to, null, old.getGroup());
+    } catch (AccessControlException notAMember) {
+      // The old group's rights must not pass to another.
+      mode = new FsPermission(
+          mode.getUserAction(), mode.getGroupAction().and(mode.getOtherAction()), mode.getOtherAction(), mode.getStickyBit());
+    }
+    try {
+      fileSystem.setPermission(to, mode);
     } catch (AccessControlException notTheOwner) {
       // As on a disk, a job that completes another user's commit leaves the permissions alone.
     }

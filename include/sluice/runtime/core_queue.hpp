@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <numeric>
+#include <vector>
+
+#include "sluice/base/macros.hpp"
+
+namespace sluice::detail {
+
+/// Hands out a run's cores, and the slots that stand for its workers' shares of the memory. There may be more
+/// slots than cores, for use while tasks are suspended.
+class CoreQueue {
+ public:
+  /// In order of priority. Only a new worker takes a slot too.
+  enum Claim : std::uint8_t { woken_task, planning, displaced_task, new_worker, kinds_of_claim };
+  /// Called under the queue's lock.
+  using Grant = std::function<void(std::size_t slot)>;
+
+  CoreQueue(std::size_t cores, std::size_t slots) : free_cores_(cores), free_slots_(slots) {
+    std::iota(free_slots_.rbegin(), free_slots_.rend(), 0);
+  }
+
+  /// How many woken tasks wait for a core.
+  const std::atomic<std::size_t>& woken() const { return woken_; }
+
+  SLUICE_DETAIL_COLD void request(Claim claim, Grant grant) {
+    const std::lock_guard lock(mutex_);
+    claims_[claim].push_back(std::move(grant));
+    grant_free_cores();
+  }
+
+  /// Returns whether the core is left with no use, though there is a slot for one more worker.
+  SLUICE_DETAIL_COLD bool release() {
+    const std::lock_guard lock(mutex_);
+    ++free_cores_;
+    grant_free_cores();
+    return free_cores_ != 0 && !free_slots_.empty();
+  }
+
+  SLUICE_DETAIL_COLD void release_with(std::size_t slot) {
+    const std::lock_guard lock(mutex_);
+    free_slots_.push_back(slot);
+    ++free_cores_;
+    grant_free_cores();
+  }
+
+  /// Blocks a task whose wait is over until it has a core again.
+  void reacquire() {
+    std::unique_lock lock(mutex_);
+    park(woken_task, lock);
+  }
+
+  /// Gives the caller's core to a woken task, if there still is one, and blocks until it has another.
+  void yield() {
+    std::unique_lock lock(mutex_);
+    if (woken_ == 0) return;
+    ++free_cores_;
+    park(displaced_task, lock);
+  }
+
+ private:
+  SLUICE_DETAIL_COLD void park(Claim claim, std::unique_lock<std::mutex>& lock) {
+    std::condition_variable granted;
+    bool has_core = false;
+    claims_[claim].emplace_back([&](std::size_t /*slot*/) {
+      has_core = true;
+      granted.notify_one();
+    });
+    grant_free_cores();
+    granted.wait(lock, [&] { return has_core; });
+  }
+
+  SLUICE_DETAIL_COLD void grant_free_cores() {
+    for (std::size_t claim = 0; claim < kinds_of_claim; ++claim) {
+      std::deque<Grant>& waiting = claims_[claim];
+      for (; free_cores_ != 0 && !waiting.empty(); waiting.pop_front(), --free_cores_) {
+        if (claim == new_worker && free_slots_.empty()) break;
+        waiting.front()(claim == new_worker ? take_slot() : 0);
+      }
+    }
+    woken_ = claims_[woken_task].size();
+  }
+
+  std::size_t take_slot() {
+    const std::size_t slot = free_slots_.back();
+    free_slots_.pop_back();
+    return slot;
+  }
+
+  std::mutex mutex_;
+  std::size_t free_cores_;
+  /// The last to be freed is the next to be taken, so the spare ones stay unused until they are needed.
+  std::vector<std::size_t> free_slots_;
+  std::array<std::deque<Grant>, kinds_of_claim> claims_;
+  alignas(64) std::atomic<std::size_t> woken_ = 0;
+};
+
+}  // namespace sluice::detail
