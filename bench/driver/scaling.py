@@ -69,12 +69,14 @@ def projection_parquet(bench: Bench) -> Section:
 
 
 def slow_store(bench: Bench) -> Section:
-    """A scan with 50 ms added to each read."""
+    """A scan of text and one of Parquet, of about a second each, with 50 ms added to each read."""
     section = Section("A slow store", ["Job", "As it is", "With 50 ms a read", "Ratio"])
-    for workload in bench.chosen([job for job in JOBS if job.query == TOP_N]):
-        trial = bench.ours(workload, AMPLE)
+    larger = replace(bench, scale=bench.scale * 10)
+    trials = [bench.ours(job, AMPLE) for job in bench.chosen([job for job in JOBS if job.query == TOP_N])]
+    trials += [larger.ours(query, AMPLE, "expressions") for query in bench.chosen(ON_PARQUET[:1])]
+    for trial in trials:
         slowed = replace(trial, engine=replace(bench.sluice, name="Sluice (slow reads)", has_slow_reads=True))
         quick, slow = bench.compare(section, [trial, slowed])
         ratio = "-" if quick.error or slow.error else f"{slow.seconds / quick.seconds:.2f}"
-        section.rows.append([workload.name, seconds_cell(quick), seconds_cell(slow), ratio])
+        section.rows.append([trial.workload.name, seconds_cell(quick), seconds_cell(slow), ratio])
     return section

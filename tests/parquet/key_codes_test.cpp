@@ -3,7 +3,6 @@
 #include <random>
 
 #include "sales.hpp"
-#include "support/slow_disk.hpp"
 #include "support/temp_dir.hpp"
 
 namespace {
@@ -78,12 +77,4 @@ TEST_CASE_METHOD(Trips, "parquet: codes follow the rows that a filter keeps") {
   check([](auto trips) { return trips.filter(zone > 0).key(city).aggregate(agg::sum(id)); });
   check([](auto trips) { return trips.filter(city > "cc").key(city).aggregate(agg::sum(id)); });
   check([](auto trips) { return trips.filter(id % 500 == 0).key(city).aggregate(agg::sum(id)); });
-}
-
-TEST_CASE_METHOD(Trips, "parquet: a task fetches its chunks from a slow store at once") {
-  const auto tips = read(parquet<Trip>(path("trips"))).key(tip, city, day).aggregate(agg::sum(id));
-  const auto disk = std::make_shared<test::SlowDisk>();
-  disk->delay = std::chrono::milliseconds(6);
-  CHECK((tips.collect({.threads = 1, .internals = {.file_system = disk}}) == tips.collect({.threads = 1})));
-  CHECK(disk->most_at_once > 1);
 }

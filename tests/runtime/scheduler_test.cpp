@@ -207,23 +207,42 @@ TEST_CASE_METHOD(Graph, "However tasks are suspended and displaced, no more comp
   CHECK(std::ranges::all_of(activities, [](const Scripted& each) { return each.phase == 2; }));
 }
 
-TEST_CASE_METHOD(Graph, "A pinned task keeps its core while it waits, unless that is for another task") {
+TEST_CASE_METHOD(Graph, "No worker starts on the core of a pinned task that waits") {
   const Wait cause = GENERATE(Wait::for_pipe, Wait::for_task);
   std::atomic<bool> other_has_run{false};
-  bool saw_it_run = false;
+  bool saw_it_run = true;
   add({1}).on_work = [&](std::size_t /*slot*/) {
     const CorePin pin;
     const Suspension suspension(cause);
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    if (cause == Wait::for_task) other_has_run.wait(false);
     saw_it_run = other_has_run;
   };
+  add({1}).on_work = [&](std::size_t /*slot*/) { other_has_run = true; };
+  run(1, 1);
+  CHECK(other_has_run);
+  CHECK_FALSE(saw_it_run);
+}
+
+TEST_CASE_METHOD(Graph, "A pinned task that waits for a suspended one lends it the core") {
+  std::atomic<bool> is_waiting{false};
+  std::atomic<bool> has_resumed{false};
   add({1}).on_work = [&](std::size_t /*slot*/) {
-    other_has_run = true;
-    other_has_run.notify_all();
+    {
+      const Suspension suspension(Wait::for_store);
+      is_waiting.wait(false);
+    }
+    has_resumed = true;
+    has_resumed.notify_all();
+  };
+  add({1}).on_work = [&](std::size_t /*slot*/) {
+    const CorePin pin;
+    is_waiting = true;
+    is_waiting.notify_all();
+    const Suspension suspension(Wait::for_task);
+    has_resumed.wait(false);
   };
   run(1, 1);
-  CHECK(saw_it_run == (cause == Wait::for_task));
+  CHECK(has_resumed);
 }
 
 TEST_CASE_METHOD(Graph, "Workers that race for a pool never hold more than it has") {

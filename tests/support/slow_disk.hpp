@@ -12,6 +12,7 @@ namespace sluice::test {
 class SlowDisk final : public detail::FileSystem {
  public:
   ssize_t read(int fd, char* to, std::size_t size, off_t offset) override {
+    ++reads;
     const int now = ++under_way_;
     for (int most = most_at_once; most < now && !most_at_once.compare_exchange_weak(most, now);) {
     }
@@ -26,6 +27,7 @@ class SlowDisk final : public detail::FileSystem {
 
   std::chrono::milliseconds delay{10};
   off_t bad_byte = -1;
+  std::atomic<int> reads = 0;
   std::atomic<int> most_at_once = 0;
 
  private:

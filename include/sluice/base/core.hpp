@@ -14,7 +14,8 @@
 namespace sluice::detail {
 
 enum class Wait : std::uint8_t {
-  /// For another task, which may itself be suspended and need the core. So this one overrides a CorePin.
+  /// For another task, which may itself be suspended and need the core. So even a pinned task lends
+  /// its core then, but to no new worker.
   for_task,
   /// For whatever is at the other end of a pipe or a stream.
   for_pipe,
@@ -48,6 +49,8 @@ class Core : public Interface {
   }
 
   std::size_t pins = 0;
+  /// The stage has a function that may hold a lock as it waits for its turn, so it must get no more workers.
+  bool has_callbacks = false;
 
  protected:
   explicit Core(const std::atomic<std::size_t>& woken) : woken_(woken) {}

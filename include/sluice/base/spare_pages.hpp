@@ -61,6 +61,24 @@ class SparePages {
     ::munmap(data, bytes);
   }
 
+  std::size_t held() {
+    const std::lock_guard lock(mutex_);
+    return held_;
+  }
+
+  /// Threads that call it at once share the work.
+  SLUICE_DETAIL_COLD void free_down_to(std::size_t bytes) {
+    for (std::unique_lock lock(mutex_); held_ > bytes; lock.lock()) {
+      const Mapping largest = by_size_.back();
+      by_size_.pop_back();
+      held_ -= largest.bytes;
+      lock.unlock();
+      // Unlike `munmap`, this takes no lock on the whole address space.
+      ::madvise(largest.data, largest.bytes, MADV_DONTNEED);
+      ::munmap(largest.data, largest.bytes);
+    }
+  }
+
  private:
   struct Mapping {
     char* data;
@@ -73,11 +91,10 @@ class SparePages {
   SparePages() { by_size_.reserve(kMostMappings); }
 
   SLUICE_DETAIL_COLD void withdraw(std::size_t allowance) {
-    const std::lock_guard lock(mutex_);
-    for (allowed_ -= allowance; held_ > allowed_; by_size_.pop_back()) {
-      ::munmap(by_size_.back().data, by_size_.back().bytes);
-      held_ -= by_size_.back().bytes;
-    }
+    std::unique_lock lock(mutex_);
+    const std::size_t allowed = allowed_ -= allowance;
+    lock.unlock();
+    free_down_to(allowed);
   }
 
   std::mutex mutex_;

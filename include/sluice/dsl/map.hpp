@@ -14,10 +14,12 @@ class RowOperator final : public Operator {
  public:
   template <class Setup>
   RowOperator(const Setup& setup, Worker& worker, Operator& next)
-      : body_{setup}, stop_(worker.run.stop), out_(next) {}
+      : body_{setup}, stop_(worker.run.stop), out_(next) {
+    if (kCallsBack && Core::current() != nullptr) Core::current()->has_callbacks = true;
+  }
 
   void push(const Batch& batch) override {
-    [[maybe_unused]] const std::conditional_t<requires { Body::kCallsBack; }, CorePin, NoSetup> pin;
+    [[maybe_unused]] const std::conditional_t<kCallsBack, CorePin, NoSetup> pin;
     for (std::size_t i = 0; i < batch.size; ++i) {
       stop_.check();
       if (batch.tags != nullptr) out_.borrow_tag(batch.tags[i]);
@@ -31,6 +33,8 @@ class RowOperator final : public Operator {
   }
 
  private:
+  static constexpr bool kCallsBack = requires { requires Body::kCallsBack; };
+
   Body body_;
   const StopFlag& stop_;
   BatchBuilder<Out> out_;
@@ -108,9 +112,12 @@ auto narrowed_for(const Pipeline<T, K, P>& input, Where where) {
 template <class MakeState, class Function>
 struct MapWithBody {
   using State = std::decay_t<std::invoke_result_t<const MakeState&>>;
+  /// A state that has a destructor may hold a lock, or one of a few connections.
+  static constexpr bool kCallsBack = !std::is_trivially_destructible_v<State>;
   /// Lets a state that cannot be moved be made in place.
   struct Holder {
     State state;
+    std::conditional_t<kCallsBack, CorePin, NoSetup> pin{};
   };
 
   const std::pair<MakeState, Function>& functions;

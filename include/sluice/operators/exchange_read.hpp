@@ -124,7 +124,8 @@ class ExchangeRead : public ShuffleRead {
           index_(source.largest_.entries, source.largest_.opening, worker.run),
           held_(source.largest_.held_bytes, Pages::Use::arena),
           window_(source.largest_streamed_block_),
-          reducer_(source.exchange_.make({worker, source.context_->store, next, 0})) {
+          reducer_(source.exchange_.make({worker, source.context_->store, next, 0})),
+          pin_(source.bytes_for_a_worker()) {
       source.context_->store.memory.require(reservation_, source.bytes_for_a_worker(), worker.totals);
       streamed = source.streamed_;
     }
@@ -175,6 +176,7 @@ class ExchangeRead : public ShuffleRead {
     Pages held_;
     Pages window_;
     std::unique_ptr<PartitionReducer> reducer_;
+    PinIfLarge pin_;
     std::size_t number_ = 0;
     std::uint64_t bytes_ = 0;
   };

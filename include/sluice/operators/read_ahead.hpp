@@ -21,11 +21,14 @@ class TaskPieces {
   std::size_t reserved() const { return reservation_->size(); }
   bool has_room_for(std::uint64_t bytes) const { return bytes_ + bytes <= room_; }
 
+  /// Neighbouring ranges may overlap a little, so it looks at both ends.
   bool has(const InputRange& wanted) const {
-    return std::ranges::any_of(pieces_, [&](const Piece& piece) {
-      return piece.range.file == wanted.file && piece.range.begin <= wanted.begin &&
-             wanted.begin < piece.range.end;
-    });
+    const auto has_byte = [&](std::uint64_t offset) {
+      return std::ranges::any_of(pieces_, [&](const Piece& piece) {
+        return piece.range.file == wanted.file && piece.range.begin <= offset && offset < piece.range.end;
+      });
+    };
+    return has_byte(wanted.begin) && has_byte(wanted.end - 1);
   }
 
   /// Starts to fetch as many as its window takes. Returns false, with none added, if memory is short.

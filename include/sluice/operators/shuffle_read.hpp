@@ -135,7 +135,11 @@ class ShuffleRead : public StageSource {
   class Reader final : public TaskReader {
    public:
     Reader(const ShuffleRead& source, Worker& worker, std::unique_ptr<Reducer> reducer)
-        : source_(source), worker_(worker), reducer_(std::move(reducer)), windows_(source.runs_.size()) {
+        : source_(source),
+          worker_(worker),
+          reducer_(std::move(reducer)),
+          windows_(source.runs_.size()),
+          pin_(source.worker_bytes()) {
       source.context_->store.memory.require(reservation_, source.worker_bytes(), worker.totals);
     }
 
@@ -171,6 +175,7 @@ class ShuffleRead : public StageSource {
     std::unique_ptr<Reducer> reducer_;
     Reservation reservation_;
     std::vector<Pages> windows_;
+    PinIfLarge pin_;
     std::vector<Merger> mergers_;
   };
 

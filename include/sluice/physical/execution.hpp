@@ -88,7 +88,7 @@ class Execution {
     rewrites_.swap(logical.rewrites);
     logical_size_ = logical.size();
     planner_.emplace(std::move(logical), plan_, decisions_, options.explaining);
-    awaited_.resize(planner_->components());
+    awaited_.resize(plan_.unfinished = planner_->components());
     trace_->with([&](TraceData& data) { data = {limits_.threads, limits_.memory, {}, {}, {}}; });
   }
 
@@ -105,6 +105,8 @@ class Execution {
   /// As Planner::next_round.
   StageRound next_round(std::size_t component) {
     StageRound round = planner_->next_round(component);
+    plan_.unfinished += round.stages.size();
+    plan_.unfinished -= round.is_last ? 1 : 0;
     trace_->with([&](TraceData& data) {
       data.stages.resize(plan_.scheduled.size());
       for (const Stage* stage : round.stages) {

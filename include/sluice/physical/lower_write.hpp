@@ -75,6 +75,7 @@ inline void lower_write(StageBuilder& builder, const LogicalNode& node, Flow flo
     flow = builder.gather(flow, node, write.encoder, nullptr);
   if (one_task) flow.branches[0].stage->has_one_task = true;
   if (node.parts && (node.parts->count != 0 || is_sized) && !one_file) flow.require_whole(Unit::part);
+  for (const Branch& branch : flow.branches) branch.stage->may_wait_outside |= one_file;
   if (!flow.encoded) state.encoder = write.encoder;
   const auto make = [&state, is_shared](const OperatorContext& context) -> Operator* {
     if (is_shared) return new SharedFileWriter(state, context);

@@ -58,7 +58,9 @@ class Planner {
     std::vector<std::size_t> wanted = joins_.measure(std::exchange(component.unmeasured, {}));
     joins_.estimates.update(component.nodes);
     if (wanted.empty() && must_wait_for_room()) {
-      for (const Stage* stage : plan_.scheduled) round.awaited.push_back(stage->index);
+      for (const Stage* stage : plan_.scheduled) {
+        if (!stage->may_wait_outside) round.awaited.push_back(stage->index);
+      }
       return round;
     }
     if (wanted.empty()) round.is_last = lower_what_is_ready(wanted);
@@ -182,6 +184,7 @@ class Planner {
     Stage& stage = *progress.flow.branches[0].stage;
     stage.kind = Stage::Kind::scan;
     stage.scan = &scan;
+    stage.may_wait_outside = !scan.bytes();
     if (filter && filter->skipped() != 0)
       stage.note = text({"skips ", filter->skipped(), " of the folders, whose names fail the filter"});
     if (filter && filter->skipped_files != 0)

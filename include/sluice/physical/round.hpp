@@ -45,6 +45,7 @@ inline std::vector<std::size_t> free_to_start(const PhysicalPlan& plan,
 inline void add_to_round(PhysicalPlan& plan, const std::vector<std::size_t>& serials, StageRound& round) {
   for (const std::size_t serial : with_predecessors(plan, serials)) {
     Stage& stage = *plan.stages[serial];
+    for (const Stage* earlier : stage.after) stage.may_wait_outside |= earlier->may_wait_outside;
     stage.index = plan.scheduled.size();
     plan.scheduled.push_back(&stage);
     round.stages.push_back(&stage);

@@ -62,6 +62,8 @@ struct Stage {
   bool runs_without_rows = false;
   /// It writes a single file, which only one process can.
   bool has_one_task = false;
+  /// It or an earlier stage may use a pipe, whose other end may be waiting for the rest of the job.
+  bool may_wait_outside = false;
 
   /// Its place among the stages in the order of their making.
   std::size_t serial = 0;
@@ -108,6 +110,8 @@ struct PhysicalPlan {
   std::vector<std::unique_ptr<Stage>> stages;
   /// Those that have been handed to the executor, by index.
   std::vector<Stage*> scheduled;
+  /// Those of them that have not ended, and the components that have rounds left.
+  std::atomic<std::size_t> unfinished = 0;
   /// By number.
   std::vector<PlannedShuffle> shuffles;
   std::deque<RuntimeFilterOutcome> runtime_filters;

@@ -8,6 +8,7 @@
 namespace sluice::detail {
 
 /// A stage as the scheduler sees it: rounds of preparation, then its tasks, then the freeing of its input.
+/// The last to end also frees the run's spare pages.
 class StageRun final : public Activity {
  public:
   /// There is a tally for each slot.
@@ -41,11 +42,11 @@ class StageRun final : public Activity {
       if (std::exchange(trace.state, StageTrace::State::running) == StageTrace::State::waiting)
         trace.started = context_.trace.now();
     });
-    const double blocked_before = seconds_blocked();
     const double started = thread_seconds();
+    const double blocked_before = seconds_blocked();
     const double in_tasks = take_tasks(slot);
-    const auto besides = static_cast<float>(thread_seconds() - started - in_tasks);
     const double blocked = std::max(seconds_blocked() - blocked_before, 0.0);
+    const auto besides = static_cast<float>(thread_seconds() - started - in_tasks);
     update([&](StageTrace& trace) {
       trace.seconds = context_.trace.now() - trace.started;
       trace.phases.back().workers.push_back(besides);
@@ -92,7 +93,7 @@ class StageRun final : public Activity {
   }
 
  private:
-  enum class Phase : std::uint8_t { waiting, preparing, running, releasing, done };
+  enum class Phase : std::uint8_t { waiting, preparing, running, releasing, tidying, done };
 
   /// A clock that goes only while this thread sleeps.
   double seconds_blocked() const {
@@ -139,15 +140,21 @@ class StageRun final : public Activity {
       worker.prepare(*stage_.source);
     } else if (phase_ == Phase::running) {
       worker.run_tasks(*stage_.source);
-    } else {
+    } else if (phase_ == Phase::releasing) {
       while (const auto task = queue_->claim()) stage_.source->release(*task);
+    } else {
+      SparePages::all().free_down_to(0);
     }
     return worker.seconds_in_tasks();
   }
 
   /// Moves on one phase, and returns its number of tasks.
   SLUICE_DETAIL_COLD std::size_t advance() {
-    if (phase_ == Phase::releasing) return end();
+    if (phase_ == Phase::tidying) return end();
+    if (phase_ == Phase::releasing) {
+      phase_ = Phase::tidying;
+      return only_task_ || --run_.plan.unfinished != 0 ? 0 : SparePages::all().held() / (4 * kMiB);
+    }
     if (phase_ == Phase::running) {
       phase_ = Phase::releasing;
       return stage_.source->finish();

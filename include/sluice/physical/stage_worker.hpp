@@ -43,7 +43,8 @@ class StageWorker final : public Worker {
   void admit_large_record(std::size_t bytes) override {
     // It is held as it was read, parsed, joined, encoded, sorted and written.
     constexpr std::size_t copies = 6;
-    if (large_record_.size() == 0 && run.limits.threads > 2) stop_malloc_keeping_large_blocks();
+    if (large_record_.size() == 0 && std::max(run.limits.threads, index + 1) > 2)
+      stop_malloc_keeping_large_blocks();
     MemoryPool& pool = phase_.context.store.memory;
     if (pool.grow(large_record_, copies * bytes, totals)) return;
     wait_for_turn();

@@ -82,6 +82,18 @@ class InputOpener : public Interface {
   virtual bool reads_ahead() = 0;
 };
 
+/// Keeps a worker on its core if it needs more memory than a worker beyond the threads has, since the pool
+/// may have been overdrawn for it.
+class PinIfLarge {
+ public:
+  explicit PinIfLarge(std::size_t required_bytes) {
+    if (required_bytes > 8 * kMiB) pin_.emplace();
+  }
+
+ private:
+  std::optional<CorePin> pin_;
+};
+
 /// One thread at work on one stage.
 class Worker : public Interface {
  public:

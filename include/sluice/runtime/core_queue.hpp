@@ -35,12 +35,13 @@ class CoreQueue {
     grant_free_cores();
   }
 
-  /// Returns whether the core is left with no use, though there is a slot for one more worker.
-  SLUICE_DETAIL_COLD bool release() {
+  /// A core that is only `lent` goes to no new worker. Returns whether one more could start at once.
+  SLUICE_DETAIL_COLD bool release(bool lent = false) {
     const std::lock_guard lock(mutex_);
     ++free_cores_;
+    lent_cores_ += lent ? 1 : 0;
     grant_free_cores();
-    return free_cores_ != 0 && !free_slots_.empty();
+    return admits_worker();
   }
 
   SLUICE_DETAIL_COLD void release_with(std::size_t slot) {
@@ -51,8 +52,9 @@ class CoreQueue {
   }
 
   /// Blocks a task whose wait is over until it has a core again.
-  void reacquire() {
+  void reacquire(bool lent) {
     std::unique_lock lock(mutex_);
+    lent_cores_ -= lent ? 1 : 0;
     park(woken_task, lock);
   }
 
@@ -80,12 +82,14 @@ class CoreQueue {
     for (std::size_t claim = 0; claim < kinds_of_claim; ++claim) {
       std::deque<Grant>& waiting = claims_[claim];
       for (; free_cores_ != 0 && !waiting.empty(); waiting.pop_front(), --free_cores_) {
-        if (claim == new_worker && free_slots_.empty()) break;
+        if (claim == new_worker && !admits_worker()) break;
         waiting.front()(claim == new_worker ? take_slot() : 0);
       }
     }
     woken_ = claims_[woken_task].size();
   }
+
+  bool admits_worker() const { return free_cores_ > lent_cores_ && !free_slots_.empty(); }
 
   std::size_t take_slot() {
     const std::size_t slot = free_slots_.back();
@@ -95,6 +99,7 @@ class CoreQueue {
 
   std::mutex mutex_;
   std::size_t free_cores_;
+  std::size_t lent_cores_ = 0;
   /// The last to be freed is the next to be taken, so the spare ones stay unused until they are needed.
   std::vector<std::size_t> free_slots_;
   std::array<std::deque<Grant>, kinds_of_claim> claims_;

@@ -132,17 +132,21 @@ SLUICE_DETAIL_COLD SLUICE_DETAIL_API Limits plan_limits(const Config& config, Ex
   const std::size_t for_later_threads = (std::max<std::size_t>(limits.threads, 2) - 2) * kThreadMemory / 2;
   const std::size_t in_flight = std::max(memory / 8, for_later_threads);
 
+  // What the threads leave of that is for spare pages, and then for more workers.
+  limits.spare_bytes =
+      std::min({memory / 32, limits.threads * 2 * kThreadMemory, in_flight - for_later_threads});
+  const std::size_t for_more_workers = in_flight - for_later_threads - limits.spare_bytes;
+
   // Each fetcher has a file open. On a cluster a task is a process, and Hadoop reads ahead.
   limits.workers = limits.threads;
   if (!target.is_cluster()) {
     const std::size_t spare_threads = threads_by_descriptors() - limits.threads;
     limits.fetchers = std::min(spare_threads / 2 * 5, kMostFetchers);
-    limits.workers += std::min({(kMostWorkersForACore - 1) * limits.threads, spare_threads / 2,
-                                (in_flight - for_later_threads) / kThreadMemory});
+    limits.workers += std::min(
+        {(kMostWorkersForACore - 1) * limits.threads, spare_threads / 2, for_more_workers / kThreadMemory});
   }
 
   limits.pool_bytes = memory - in_flight - cached;
-  limits.spare_bytes = std::min(memory / 32, limits.threads * 2 * kThreadMemory);
   // On a cluster a task is small, and with more of the budget left for its sorted runs it seldom spills.
   const std::size_t most_for_one = target.is_cluster() ? memory / 4 : 1024 * kMiB;
   limits.worker_bytes = std::min((limits.pool_bytes - memory / 8) / limits.threads, most_for_one);

@@ -73,10 +73,11 @@ class Scheduler {
 
     void suspend(Wait cause) override {
       scheduler_.add_threads(1);
-      if (scheduler_.cores_.release() && cause == Wait::for_store_on_demand) scheduler_.add_worker(vertex_);
+      if (scheduler_.cores_.release(pins != 0) && cause == Wait::for_store_on_demand && !has_callbacks)
+        scheduler_.add_worker(vertex_);
     }
     void resume() override {
-      scheduler_.cores_.reacquire();
+      scheduler_.cores_.reacquire(pins != 0);
       --scheduler_.parked_;
     }
 

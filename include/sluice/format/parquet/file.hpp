@@ -24,7 +24,7 @@ class ParquetFile {
   /// Reads the footer unless it is given. A task passes its `inputs`.
   ParquetFile(const InputFile& file, std::shared_ptr<const ParquetFooter> known, const RunContext& run,
               InputOpener* inputs = nullptr)
-      : path_(file.path), size_(file.size), footer_(std::move(known)) {
+      : path_(file.path), size_(file.size), footer_(std::move(known)), inputs_(inputs) {
     file_ = file.is_stream      ? copy_to_scratch(file, run)
             : inputs != nullptr ? inputs->open(file)
                                 : run.storage.open(file);
@@ -33,7 +33,10 @@ class ParquetFile {
   }
 
   const std::string& path() const { return path_; }
-  bool is_remote() const { return path_.find("://") != Bytes::npos; }
+  /// Or as slow, as a store that is mounted may prove to be.
+  bool is_remote() const {
+    return path_.find("://") != Bytes::npos || (inputs_ != nullptr && inputs_->reads_ahead());
+  }
   std::uint64_t size() const { return size_; }
   const std::shared_ptr<const ParquetFooter>& footer() const { return footer_; }
   const ParquetSchema& schema() const { return footer_->schema; }
@@ -60,21 +63,23 @@ class ParquetFile {
   std::uint64_t size_;
   std::unique_ptr<RandomAccessFile> file_;
   std::shared_ptr<const ParquetFooter> footer_;
+  InputOpener* inputs_;
 };
 
 /// Merges the reads of a row group's chunks that lie near each other. Nothing is read until it is asked for.
 class MergedReads {
  public:
-  MergedReads(const ParquetFile& file, PageMemory& memory)
-      : file_(file), memory_(memory), is_remote_(file.is_remote()) {}
+  MergedReads(const ParquetFile& file, PageMemory& memory) : file_(file), memory_(memory) {}
 
   void plan(std::vector<FileSpan> chunks) {
     // On a disk, a call costs as much as copying 8 KiB. A request to a store costs as much as a mebibyte.
-    const std::uint64_t widest_gap = is_remote_ ? kMiB : 8 * kKiB;
-    const std::uint64_t largest = is_remote_ ? 32 * kMiB : 128 * kKiB;
+    const bool is_remote = file_.is_remote();
+    const std::uint64_t widest_gap = is_remote ? kMiB : 8 * kKiB;
+    const std::uint64_t largest = is_remote ? 32 * kMiB : 128 * kKiB;
     std::ranges::sort(chunks, {}, &FileSpan::offset);
     reads_.clear();
     large_chunks_.clear();
+    is_announced_ = false;
     for (const FileSpan& chunk : chunks) {
       FileSpan* const last = reads_.empty() ? nullptr : &reads_.back().span;
       if (last != nullptr && chunk.offset <= last->end() + widest_gap &&
@@ -96,6 +101,7 @@ class MergedReads {
 
   /// The bytes of a chunk. They are left in the file if they are many, or if memory is short.
   ByteRange bytes_of(const FileSpan& chunk) {
+    if (file_.is_remote() && !std::exchange(is_announced_, true)) announce();
     const auto read =
         std::ranges::lower_bound(reads_, chunk.end(), {}, [](const Read& each) { return each.span.end(); });
     if (read != reads_.end() && read->span.offset <= chunk.offset) {
@@ -117,7 +123,7 @@ class MergedReads {
 
   const ParquetFile& file_;
   PageMemory& memory_;
-  bool is_remote_;
+  bool is_announced_ = false;
   std::deque<Read> reads_;
   std::vector<FileSpan> large_chunks_;
 };

@@ -19,6 +19,7 @@ class RejectFile {
     return options_.max_rejects - count_;
   }
   SLUICE_DETAIL_COLD void write(Bytes rows, std::uint64_t count) {
+    const CorePin pin;
     const std::lock_guard lock(mutex_);
     file().write(rows);
     count_ += count;
