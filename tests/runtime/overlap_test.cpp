@@ -141,6 +141,22 @@ TEST_CASE_METHOD(Overlap, "A task whose pipe has rows again takes the core from 
   CHECK(report.rows_written < 20'000);
 }
 
+TEST_CASE_METHOD(Overlap, "Tasks that wait to write to a pipe do not keep a pipe's reader from its rows") {
+  const std::string in = fifo("in");
+  const std::string out = fifo("out");
+  auto partner = std::async(std::launch::async, [&] {
+    std::ofstream input(in);
+    std::ifstream output(out);
+    std::this_thread::sleep_for(50ms);
+    input << std::string(500'000, '\n');
+    input.close();
+    return std::count(std::istreambuf_iterator<char>(output), {}, '\n');
+  });
+  const auto unordered = numbers(200'000).distinct();
+  run({read(lines(in)).write(lines(path("copy"))), unordered.write(csv(out).single_file())}, config);
+  CHECK(partner.get() == 200'000);
+}
+
 TEST_CASE_METHOD(Overlap, "A function that holds a lock as it emits is never suspended") {
   config.threads = 1;
   const std::string pipe = fifo("pipe");

@@ -49,8 +49,6 @@ class Core : public Interface {
   }
 
   std::size_t pins = 0;
-  /// The stage has a function that may hold a lock as it waits for its turn, so it must get no more workers.
-  bool has_callbacks = false;
 
  protected:
   explicit Core(const std::atomic<std::size_t>& woken) : woken_(woken) {}

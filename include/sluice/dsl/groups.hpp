@@ -54,13 +54,13 @@ class UserGroupFunction final : public Making<GroupFunction, Out> {
     std::tuple<GroupView<Sides>...> groups(GroupView<Sides>(&std::get<Index>(rows_))...);
     Emit<Out> emit(this->out_);
     if constexpr (Emits) {
-      const CorePin pin;
       function_(key_.read(key), std::get<Index>(groups)..., emit);
     } else {
       emit(function_(key_.read(key), std::get<Index>(groups)...));
     }
   }
 
+  std::conditional_t<Emits, CorePin, NoSetup> pin_;
   const Function& function_;
   Worker& worker_;
   Key key_;

@@ -14,12 +14,9 @@ class RowOperator final : public Operator {
  public:
   template <class Setup>
   RowOperator(const Setup& setup, Worker& worker, Operator& next)
-      : body_{setup}, stop_(worker.run.stop), out_(next) {
-    if (kCallsBack && Core::current() != nullptr) Core::current()->has_callbacks = true;
-  }
+      : body_{setup}, stop_(worker.run.stop), out_(next) {}
 
   void push(const Batch& batch) override {
-    [[maybe_unused]] const std::conditional_t<kCallsBack, CorePin, NoSetup> pin;
     for (std::size_t i = 0; i < batch.size; ++i) {
       stop_.check();
       if (batch.tags != nullptr) out_.borrow_tag(batch.tags[i]);
@@ -33,8 +30,7 @@ class RowOperator final : public Operator {
   }
 
  private:
-  static constexpr bool kCallsBack = requires { requires Body::kCallsBack; };
-
+  std::conditional_t<requires { requires Body::kMayHoldLocks; }, CorePin, NoSetup> pin_;
   Body body_;
   const StopFlag& stop_;
   BatchBuilder<Out> out_;
@@ -113,11 +109,10 @@ template <class MakeState, class Function>
 struct MapWithBody {
   using State = std::decay_t<std::invoke_result_t<const MakeState&>>;
   /// A state that has a destructor may hold a lock, or one of a few connections.
-  static constexpr bool kCallsBack = !std::is_trivially_destructible_v<State>;
+  static constexpr bool kMayHoldLocks = !std::is_trivially_destructible_v<State>;
   /// Lets a state that cannot be moved be made in place.
   struct Holder {
     State state;
-    std::conditional_t<kCallsBack, CorePin, NoSetup> pin{};
   };
 
   const std::pair<MakeState, Function>& functions;
@@ -205,7 +200,7 @@ SLUICE_DETAIL_INLINE Emit<Out> emitter_for(const T& row, BatchBuilder<Out>& out)
 template <class Function>
 struct EmittingBody {
   /// The user's code is on the stack while its rows go on.
-  static constexpr bool kCallsBack = true;
+  static constexpr bool kMayHoldLocks = true;
   const Function& function;
 
   template <class T, class Out>
@@ -218,7 +213,7 @@ struct EmittingBody {
 template <class Function>
 struct FlatteningBody {
   /// The range may be a user's generator.
-  static constexpr bool kCallsBack = true;
+  static constexpr bool kMayHoldLocks = true;
   const Function& function;
 
   template <class T, class Out>

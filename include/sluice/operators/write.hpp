@@ -6,6 +6,7 @@
 #include "sluice/operators/encoded_rows.hpp"
 #include "sluice/operators/stage_source.hpp"
 #include "sluice/record/key.hpp"
+#include "sluice/runtime/task_queue.hpp"
 #include "sluice/storage/partition_folder.hpp"
 
 namespace sluice::detail {
@@ -25,13 +26,14 @@ struct WriteState {
   std::size_t writer_bytes = 0;
   /// How many bytes of rows to gather for each write.
   std::size_t write_bytes = kWriteBytes;
-  std::mutex mutex{};
-  /// For a sink whose workers all share one writer.
+  /// For a sink whose workers all share one writer. They queue for it, and can be suspended meanwhile.
   std::unique_ptr<FileWriter> only_file{};
+  TaskQueue writes{0, SIZE_MAX};
   /// The reader of a pipe has gone.
   std::atomic<bool> closed{false};
   /// Which numbered parts have a file. Other outputs have one flag for all.
   std::vector<char> opened{};
+  std::mutex opened_mutex{};
 };
 
 /// Gathers rows into chunks large enough to write, each of one part.
@@ -135,7 +137,7 @@ class DirectoryWriter final : public RowWriter {
       }
     }
     file_ = state_.target->open(key);
-    const std::lock_guard lock(state_.mutex);
+    const std::lock_guard lock(state_.opened_mutex);
     state_.opened[key.number.value_or(0)] = 1;
   }
 
@@ -193,22 +195,22 @@ class SharedFileWriter final : public RowWriter {
   }
 
   void write_now(Bytes rows, std::size_t count) {
-    // Tasks that write in turn need no lock.
-    std::optional<CorePin> pin;
-    std::unique_lock lock(state_.mutex, std::defer_lock);
-    if (!in_turn_) {
-      pin.emplace();
-      lock.lock();
-    }
+    const std::size_t ticket = *state_.writes.claim();
+    state_.writes.wait_until_earliest(ticket, worker_.run.stop);
     worker_.run.stop.check();
-    if (state_.closed) return;
+    // Any other exception stops the run, which ends the waits for this ticket.
     try {
-      if (!state_.only_file) state_.only_file = state_.target->open({});
-      state_.only_file->write(rows, count);
-      count_written(count);
+      if (!state_.closed) write_to_only_file(rows, count);
     } catch (const OutputClosed&) {
       state_.closed = true;
     }
+    state_.writes.complete(ticket);
+  }
+
+  void write_to_only_file(Bytes rows, std::size_t count) {
+    if (!state_.only_file) state_.only_file = state_.target->open({});
+    state_.only_file->write(rows, count);
+    count_written(count);
   }
 
   bool in_turn_;

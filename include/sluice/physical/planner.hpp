@@ -39,6 +39,7 @@ class Planner {
         nodes_[id].output =
             &open_output(plan, logical_, node, std::move(nodes_[id].loaded), readings_behind(id), explaining);
       nodes_[id].follows_rejects = has_rejects;
+      may_write_pipe_ |= node.kind == NodeKind::write && node.as<WriteSpec>().one_file;
     }
     for (std::vector<NodeId>& nodes : connected_components(logical_, overlaps() ? kMostComponents : 1)) {
       Component& component = components_.emplace_back(Component{std::move(nodes)});
@@ -110,8 +111,9 @@ class Planner {
     std::vector<std::optional<Flow>> concat_inputs;
   };
 
-  /// A cluster runs one stage at a time.
-  bool overlaps() const { return !plan_.run.target.is_cluster(); }
+  /// A cluster runs one stage at a time. And what feeds a job's input may not read its output until it has
+  /// done.
+  bool overlaps() const { return !plan_.run.target.is_cluster() && !(reads_pipe_ && may_write_pipe_); }
 
   /// A join is not to lose its table to stages that only happen to be running.
   bool must_wait_for_room() {
@@ -192,6 +194,7 @@ class Planner {
     if (source->accepts_pushdown()) source->set_columns(node.columns);
     const std::optional<std::uint64_t> rows = scan.estimated_rows();
     joins_.estimates.set_source_rows(id, rows ? static_cast<double>(*rows) : kUnknownRows);
+    reads_pipe_ |= !scan.bytes() && !rows;
     if (scan.keeps_rejects() && !explaining) scan.open_rejects(plan_.run.storage);
     return scan.keeps_rejects();
   }
@@ -379,6 +382,8 @@ class Planner {
   JoinPlanner joins_;
   std::vector<Progress> nodes_;
   bool explaining_;
+  bool reads_pipe_ = false;
+  bool may_write_pipe_ = false;
   std::vector<Component> components_;
   /// The one whose round is being planned.
   Component* current_ = nullptr;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <functional>
 #include <system_error>
@@ -33,7 +32,7 @@ class ChildProcess : public Interface {
   /// std::system_error if it cannot be started.
   ChildProcess(const std::vector<std::string>& words, const std::vector<std::string>& settings,
                Receiver on_output, Receiver on_error, const StopFlag& stop)
-      : receivers_{nullptr, std::move(on_output), std::move(on_error)}, stop_(stop), wake_(stop) {
+      : receivers_{nullptr, std::move(on_output), std::move(on_error)}, stop_(stop) {
     std::array<Pipe, 3> theirs;
     for (std::size_t stream = 0; stream < 3; ++stream) {
       std::array<int, 2> ends{};
@@ -112,8 +111,7 @@ class ChildProcess : public Interface {
     siginfo_t info{};
     while (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
     }
-    has_ended_ = true;
-    wake_.raise();
+    ended_.request_stop();
   }
 
   int reap() {
@@ -132,15 +130,20 @@ class ChildProcess : public Interface {
   bool exchange(Bytes& input) {
     constexpr int silence_milliseconds = 100;
     stop_.check();
-    const bool had_ended = has_ended_;
-    std::array<pollfd, 4> ready{{{ours_[0].fd, POLLOUT, 0},
-                                 {ours_[1].fd, POLLIN, 0},
-                                 {ours_[2].fd, POLLIN, 0},
-                                 {had_ended ? -1 : wake_.fd(), POLLIN, 0}}};
+    const bool had_ended = ended_.stop_requested();
+    std::array<pollfd, 4> ready{
+        {{ours_[0].fd, POLLOUT, 0}, {ours_[1].fd, POLLIN, 0}, {ours_[2].fd, POLLIN, 0}, {-1, 0, 0}}};
     const bool is_open = ours_[0].fd >= 0 || ours_[1].fd >= 0 || ours_[2].fd >= 0;
-    if (::poll(ready.data(), ready.size(), !had_ended ? -1 : is_open ? silence_milliseconds : 0) == 0) {
-      ours_[0].close();
-      return false;
+    if (!is_open || ::poll(ready.data(), ready.size(), silence_milliseconds) == 0) {
+      if (had_ended) {
+        ours_[0].close();
+        return false;
+      }
+      // Descriptors may be few, so this one is held only for a long wait.
+      const WakeEvent wake(stop_);
+      const std::stop_callback on_end(ended_.get_token(), [&wake] { wake.raise(); });
+      ready[3] = {wake.fd(), POLLIN, 0};
+      ::poll(ready.data(), ready.size(), -1);
     }
     if (ready[0].revents != 0) send(input);
     for (const std::size_t stream : {1U, 2U}) {
@@ -170,9 +173,8 @@ class ChildProcess : public Interface {
   std::array<Receiver, 3> receivers_;
   const StopFlag& stop_;
   std::array<Pipe, 3> ours_;
-  WakeEvent wake_;
   pid_t id_ = 0;
-  std::atomic<bool> has_ended_ = false;
+  StopSource ended_;
   std::thread watcher_;
   std::string chunk_ = std::string(64 * kKiB, '\0');
 };

@@ -73,7 +73,7 @@ class Scheduler {
 
     void suspend(Wait cause) override {
       scheduler_.add_threads(1);
-      if (scheduler_.cores_.release(pins != 0) && cause == Wait::for_store_on_demand && !has_callbacks)
+      if (scheduler_.cores_.release(pins != 0) && cause == Wait::for_store_on_demand)
         scheduler_.add_worker(vertex_);
     }
     void resume() override {
