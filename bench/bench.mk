@@ -2,7 +2,7 @@
 
 # These suites have a program of their own name, and the others run `jobs`.
 OWN_PROGRAM = spelling windows logs decision_support decision_support_parquet parquet group_by web_analytics
-SUITE_NAMES = $(SUITES:projection_parquet=decision_support_parquet)
+SUITE_NAMES = $(SUITES:projection_parquet=decision_support_parquet) $(if $(filter slow_store,$(SUITES)),decision_support_parquet)
 BENCH_PROGRAMS = $(if $(filter-out $(OWN_PROGRAM),$(SUITE_NAMES)),jobs) $(filter $(subst all,%,$(SUITE_NAMES)),$(OWN_PROGRAM))
 CHECK_BENCH = python3 bench/driver --bin build/test/bench --data build/test/bench-data --out build/test/bench-results \
   --runs 1 --memory ample

@@ -75,7 +75,8 @@ def slow_store(bench: Bench) -> Section:
     trials = [bench.ours(job, AMPLE) for job in bench.chosen([job for job in JOBS if job.query == TOP_N])]
     trials += [larger.ours(query, AMPLE, "expressions") for query in bench.chosen(ON_PARQUET[:1])]
     for trial in trials:
-        slowed = replace(trial, engine=replace(bench.sluice, name="Sluice (slow reads)", has_slow_reads=True))
+        assert isinstance(trial.engine, Sluice)
+        slowed = replace(trial, engine=replace(trial.engine, name="Sluice (slow reads)", has_slow_reads=True))
         quick, slow = bench.compare(section, [trial, slowed])
         ratio = "-" if quick.error or slow.error else f"{slow.seconds / quick.seconds:.2f}"
         section.rows.append([trial.workload.name, seconds_cell(quick), seconds_cell(slow), ratio])
