@@ -11,6 +11,7 @@ namespace {
 
 using Cells =
     std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t>;
+using Flanked = std::tuple<bool, std::uint64_t, bool>;
 
 struct SlowTable : TempDir {
   /// 48 bytes each, which do not compress.
@@ -21,10 +22,13 @@ struct SlowTable : TempDir {
     });
   }
 
-  bool reads_back(std::uint64_t count, std::size_t split_bytes) const {
-    const Config config{
+  Config slowly(std::size_t split_bytes) const {
+    return {
         .threads = 1, .memory = 1024 << 20, .internals = {.split_bytes = split_bytes, .file_system = disk}};
-    return read(parquet<Cells>(path("table"))).collect(config) == rows(count).collect();
+  }
+
+  bool reads_back(std::uint64_t count, std::size_t split_bytes) const {
+    return read(parquet<Cells>(path("table"))).collect(slowly(split_bytes)) == rows(count).collect();
   }
 
   std::shared_ptr<SlowDisk> disk = std::make_shared<SlowDisk>();
@@ -35,6 +39,14 @@ TEST_CASE_METHOD(SlowTable, "parquet: a task fetches its chunks from a slow stor
   CHECK(reads_back(200'000, 1 << 30));
   CHECK(disk->most_at_once > 2);
   CHECK(disk->reads <= 15);
+}
+
+TEST_CASE_METHOD(SlowTable, "parquet: a large chunk between two small ones is fetched ahead too") {
+  const auto table =
+      rows(500'000).map([](const Cells& cells) { return Flanked{true, get<1>(cells), false}; });
+  table.write(parquet(path("table")).single_file()).run();
+  CHECK(read(parquet<Flanked>(path("table"))).collect(slowly(1 << 30)) == table.collect());
+  CHECK(disk->reads <= 10);
 }
 
 TEST_CASE_METHOD(SlowTable, "parquet: one thread has many tasks waiting for a slow store") {

@@ -31,5 +31,13 @@ TEST_CASE("Freed pages are used again within their allowance, and what asks for 
   CHECK(ones_in(Pages(size, Pages::Use::arena)) == 0);
 }
 
+TEST_CASE("A large mapping that no spare one can hold takes the place of as many spare bytes") {
+  const SparePages::Allowance allowance(64 * kMiB);
+  for (const std::size_t size : {kMiB, 4 * kMiB, 4 * kMiB}) free_dirty_pages(size);
+  REQUIRE(SparePages::all().held() > 9 * kMiB);
+  const Pages table(6 * kMiB, Pages::Use::table);
+  CHECK(SparePages::all().held() / kMiB == 1);
+}
+
 }  // namespace
 }  // namespace sluice::detail

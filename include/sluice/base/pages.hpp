@@ -76,6 +76,8 @@ class Pages {
     // A virtual machine can be slow to back huge pages, and a buffer gains little from them.
     if (size < kHugePage || use == Use::buffer)
       return map_fresh(span, use == Use::table || use == Use::buffer ? MAP_POPULATE : 0);
+    // Spare mappings that are too small for this, as a growing table leaves them, would only add to the peak.
+    SparePages::all().free_about(span);
     // The kernel aligns a mapping to huge pages when its length is a multiple of them.
     const std::size_t aligned = round_up(span, kHugePage);
     char* const data = map_fresh(aligned, 0);

@@ -66,6 +66,8 @@ class SparePages {
     return held_;
   }
 
+  void free_about(std::size_t bytes) { free_down_to(std::max(held(), bytes) - bytes); }
+
   /// Threads that call it at once share the work.
   SLUICE_DETAIL_COLD void free_down_to(std::size_t bytes) {
     for (std::unique_lock lock(mutex_); held_ > bytes; lock.lock()) {

@@ -21,14 +21,16 @@ class TaskPieces {
   std::size_t reserved() const { return reservation_->size(); }
   bool has_room_for(std::uint64_t bytes) const { return bytes_ + bytes <= room_; }
 
-  /// Neighbouring ranges may overlap a little, so it looks at both ends.
+  /// Whether it has every byte. Neighbouring ranges may overlap a little, so the ends alone do not tell.
   bool has(const InputRange& wanted) const {
-    const auto has_byte = [&](std::uint64_t offset) {
-      return std::ranges::any_of(pieces_, [&](const Piece& piece) {
+    for (std::uint64_t offset = wanted.begin; offset < wanted.end;) {
+      const auto found = std::ranges::find_if(pieces_, [&](const Piece& piece) {
         return piece.range.file == wanted.file && piece.range.begin <= offset && offset < piece.range.end;
       });
-    };
-    return has_byte(wanted.begin) && has_byte(wanted.end - 1);
+      if (found == pieces_.end()) return false;
+      offset = found->range.end;
+    }
+    return true;
   }
 
   /// Starts to fetch as many as its window takes. Returns false, with none added, if memory is short.

@@ -58,8 +58,9 @@ class ParquetFooter {
 
   ParquetFooter(RandomAccessFile& file, std::uint64_t file_size) {
     const ByteRange whole{.file = &file, .size = file_size};
-    // One read usually has all of it.
-    keep(whole.after(file_size - std::min<std::uint64_t>(file_size, 16 * kKiB)));
+    // A footer is seldom over a thousandth of its file, so one read usually has all of it.
+    const auto guess = std::clamp<std::uint64_t>(file_size / 1024, 16 * kKiB, kKeptBytes);
+    keep(whole.after(file_size - std::min(file_size, guess)));
     const Bytes tail(kept_.data(), kept_.size());
     if (tail.ends_with("PARE")) fail_parquet({"it is encrypted"});
     if (file_size < 12 || !tail.ends_with(kParquetMagic))
