@@ -1,3 +1,5 @@
+#include <array>
+
 #include "sluice/base/pages.hpp"
 #include "support/catch.hpp"
 
@@ -33,7 +35,8 @@ TEST_CASE("Freed pages are used again within their allowance, and what asks for 
 
 TEST_CASE("A large mapping that no spare one can hold takes the place of as many spare bytes") {
   const SparePages::Allowance allowance(64 * kMiB);
-  for (const std::size_t size : {kMiB, 4 * kMiB, 4 * kMiB}) free_dirty_pages(size);
+  std::array freed{Pages(kMiB), Pages(4 * kMiB), Pages(4 * kMiB)};
+  freed = {};
   REQUIRE(SparePages::all().held() > 9 * kMiB);
   const Pages table(6 * kMiB, Pages::Use::table);
   CHECK(SparePages::all().held() / kMiB == 1);
