@@ -69,6 +69,49 @@ TEST_CASE("Sums, medians and distinct counts of many keys are right, with a hot 
   }
 }
 
+TEST_CASE("Quantiles of narrow and wide values with nulls are right, as their keys repeat or do not") {
+  constexpr std::int64_t rows = 150'000;
+  // The keys are few, then all new, and then few again. Every fifth is too long for its slot.
+  const auto key_of = [](std::int64_t row) {
+    const std::int64_t number = row / 50'000 == 1 ? row : Scatter{700}(row);
+    return std::to_string(number) + (number % 5 == 0 ? " has a long name" : "");
+  };
+  const auto narrow = [](std::int64_t row) {
+    return row % 7 == 0 ? std::nullopt : std::optional(static_cast<int>(Scatter{9000}(row + 1)) - 4500);
+  };
+  const auto wide = [&](std::int64_t row) {
+    return narrow(row) ? std::optional(*narrow(row) / 8.0) : std::nullopt;
+  };
+  std::map<std::string, std::vector<int>> groups;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::vector<int>& values = groups[key_of(row)];
+    if (const auto value = narrow(row)) values.push_back(*value);
+  }
+  std::map<std::string, std::pair<std::optional<double>, std::optional<double>>> expected;
+  for (auto& [key, values] : groups) {
+    std::ranges::sort(values);
+    auto& [middle, greatest] = expected[key];
+    if (values.empty()) continue;
+    middle = (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2.0;
+    greatest = values.back() / 8.0;
+  }
+  const auto results = numbers_below(rows).key(key_of).aggregate(agg::median(narrow), agg::quantile(wide, 1));
+  for (const Config& config : memories()) {
+    CAPTURE(config.threads);
+    const auto found = results.collect(config);
+    CHECK(found.size() == expected.size());
+    CHECK(std::ranges::all_of(found, [&](const auto& row) {
+      return expected.at(get<0>(row)) == std::pair(get<1>(row), get<2>(row));
+    }));
+  }
+}
+
+TEST_CASE("A median sends many of a key's values in one entry") {
+  const test::TempDir dir;
+  const auto medians = numbers_below(200'000).key(Scatter{1000}).aggregate(agg::median(std::identity()));
+  CHECK(medians.write(csv(dir.path("out"))).run({.threads = 1}).rows_shuffled < 20'000);
+}
+
 TEST_CASE("A shuffled join of many keys keeps the logical order, with a hot key or none") {
   constexpr std::int64_t lefts = 30'000;
   constexpr std::int64_t rights = 40'000;

@@ -94,9 +94,11 @@ class Aggregation<T, Keyed, std::index_sequence<Index...>, Descriptions...> fina
     std::vector<SortedValues> encoders;
     [[maybe_unused]] const auto add_values = [&]<class Part>(const Part& aggregator) {
       if constexpr (Part::kSorting != Sorting::none) {
-        encoders.push_back({key_codec<T>(std::make_tuple(aggregator.sorted_value())),
-                            Part::kSorting == Sorting::distinct_values,
-                            Optional<Selected<decltype(aggregator.sorted_value()), T>>});
+        using Value = Selected<decltype(aggregator.sorted_value()), T>;
+        encoders.push_back({.key = key_codec<T>(std::make_tuple(aggregator.sorted_value())),
+                            .distinct = Part::kSorting == Sorting::distinct_values,
+                            .nullable = Optional<Value>,
+                            .size = sizeof(Plain<Value>)});
       }
     };
     (add_values(part<Index>()), ...);

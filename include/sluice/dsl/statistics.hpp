@@ -171,18 +171,21 @@ struct QuantilePlace {
   double share;
 };
 
-/// The quantile of a group's `count` values that are not null. Each is the last `size` bytes of an entry's
-/// key.
+/// The quantile of a group's `count` values that are not null. Each has `size` bytes, and comes as
+/// SortedValues says.
 [[gnu::noinline]] inline double quantile_of(GroupCursor& values, std::uint64_t count, std::size_t size,
                                             double quantile, Finishing& finishing) {
-  const auto next = [&] {
-    while (const Entry* entry = values.next()) {
-      if (entry->after_group().size() >= size) return real_bits(entry->key.substr(entry->key.size() - size));
-    }
+  const auto next_entry = [&]() -> const Entry& {
+    if (const Entry* entry = values.next()) return *entry;
     fail({"a function of ", finishing.label.title(), " gave two values for one row"});
   };
   const QuantilePlace place(quantile, count);
   if (values.is_sorted()) {
+    const auto next = [&] {
+      Bytes cell = next_entry().after_group();
+      while (cell.size() < size) cell = next_entry().after_group();
+      return real_bits(cell.substr(cell.size() - size));
+    };
     for (std::uint64_t i = 0; i < place.below; ++i) next();
     const std::uint64_t low = next();
     return place.between(low, place.needs_next() ? next() : low);
@@ -191,7 +194,10 @@ struct QuantilePlace {
   Buffer& scratch = finishing.scratch;
   if (scratch.capacity() < count * sizeof(std::uint64_t)) scratch = Buffer(count * sizeof(std::uint64_t));
   auto* const all = reinterpret_cast<std::uint64_t*>(scratch.data());
-  for (std::uint64_t i = 0; i < count; ++i) all[i] = next();
+  for (std::uint64_t i = 0; i < count;) {
+    for (Bytes pack = next_entry().value; !pack.empty() && i < count; pack.remove_prefix(size))
+      all[i++] = real_bits({pack.data(), size});
+  }
   std::uint64_t* const low = all + place.below;
   select_nth(all, low, all + count);
   return place.between(*low, place.needs_next() ? *std::min_element(low + 1, all + count) : *low);

@@ -24,13 +24,17 @@ class ExchangeWriter {
   /// As RunBuilder::add.
   SLUICE_DETAIL_INLINE char* add(std::size_t key_size, std::size_t value_size, std::size_t group_size,
                                  std::size_t part_size) {
-    const std::size_t size = sizeof(PartitionMark) + stored_size(key_size, value_size);
-    if (!sorter_ && (size > static_cast<std::size_t>(limit_ - end_) || size > kLargestEntry)) [[unlikely]]
-      make_room(size);
+    char* const at = place_for(key_size, value_size);
     if (sorter_) return sorter_->add(key_size, value_size, group_size, part_size);
-    char* const at = std::exchange(end_, end_ + size);
-    __builtin_prefetch(at + 1024, 1);
-    return put_entry_header(at + sizeof(PartitionMark), key_size, value_size, group_size, part_size);
+    return put_entry_header(at, key_size, value_size, group_size, part_size);
+  }
+
+  /// For a shuffle with a `packed_size`. Both are padded.
+  SLUICE_DETAIL_INLINE void add_pack(Bytes group, Bytes values) {
+    char* const at = place_for(group.size(), values.size());
+    if (sorter_) return sorter_->add_unpacked(group, values);
+    copy_padded(copy_padded(put_entry_header(at, group.size(), values.size(), group.size(), 0), group),
+                values);
   }
 
   void end_batch() {
@@ -53,6 +57,17 @@ class ExchangeWriter {
   /// Two huge pages, and a block of 8 KiB for each partition.
   static constexpr std::size_t kUsualRun = 4 * kMiB;
   static constexpr std::size_t kBlockOverhead = kBlockHeader + kPartitionGap;
+
+  /// Takes an entry's place in the arena, unless the entry is for the sorter.
+  SLUICE_DETAIL_INLINE char* place_for(std::size_t key_size, std::size_t value_size) {
+    const std::size_t size = sizeof(PartitionMark) + stored_size(key_size, value_size);
+    if (!sorter_ && (size > static_cast<std::size_t>(limit_ - end_) || size > kLargestEntry)) [[unlikely]]
+      make_room(size);
+    if (sorter_) return nullptr;
+    char* const at = std::exchange(end_, end_ + size);
+    __builtin_prefetch(at + 1024, 1);
+    return at + sizeof(PartitionMark);
+  }
 
   /// Half of the memory is for the arena, and half for the run that it becomes. Where runs are many they
   /// grow, so that a partition takes fewer reads.

@@ -143,13 +143,15 @@ struct GroupInput {
 enum class Sequence : std::uint8_t { any, rows_in_order, positions };
 
 /// Keys of values that an aggregate needs of each group, beside its states. The group's cursor has an entry
-/// for each row, whose key ends in the value.
+/// for each row, whose key ends in the value. If it is not sorted it has packs instead, as entries' values.
 struct SortedValues {
   EncoderPtr key;
   /// The cursor has counts instead, as varints, which add up to the number of different values that are not
   /// null.
   bool distinct = false;
   bool nullable = false;
+  /// Unless they are `distinct`, the bytes of each value: 4 or 8.
+  std::size_t size = 0;
 };
 
 struct GroupSpec {

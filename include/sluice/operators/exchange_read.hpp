@@ -109,6 +109,8 @@ class ExchangeRead : public ShuffleRead {
     std::uint64_t held_bytes = 0;
     std::uint64_t entries = 0;
     std::uint64_t opening = 0;
+    /// A reducer may keep a word for each entry, or for each value of a pack.
+    std::uint64_t words = 0;
   };
 
   struct Unsorted {
@@ -183,11 +185,10 @@ class ExchangeRead : public ShuffleRead {
 
   bool can_go_by_partition(Totals& totals) {
     std::uint64_t entries = 0;
+    for (const ShufflePtr& input : spec_.inputs)
+      entries += std::max<std::uint64_t>(input->rows(), input->packed_values);
     for (const Runs& runs : runs_) {
-      for (const auto& run : runs) {
-        if (!run->is_partitioned()) return false;
-        entries += run->entries;
-      }
+      if (!std::ranges::all_of(runs, &SortedRun::is_partitioned)) return false;
     }
     const RunContext& run = context_->run;
     // Tests that make tasks tiny are to reach the partitions with their few rows.
@@ -211,6 +212,7 @@ class ExchangeRead : public ShuffleRead {
     }
     sizes_.resize(kPartitions);
     for (std::size_t input = 0; input < runs_.size(); ++input) {
+      const std::size_t packed_size = spec_.inputs[input]->packed_size;
       for (const auto& run : runs_[input]) {
         if (input == streamed_)
           largest_streamed_block_ = std::max(largest_streamed_block_, run->largest_block);
@@ -221,19 +223,20 @@ class ExchangeRead : public ShuffleRead {
           size.held_bytes += run->partition_bytes(partition);
           size.entries += run->partitions[partition].entries;
           size.opening += input < spec_.leading_inputs ? run->partitions[partition].entries : 0;
+          size.words += packed_size == 0 ? run->partitions[partition].entries
+                                         : run->partition_bytes(partition) / packed_size;
         }
       }
     }
     for (const Size& size : sizes_) {
-      for (const auto member : {&Size::held_bytes, &Size::entries, &Size::opening})
+      for (const auto member : {&Size::held_bytes, &Size::entries, &Size::opening, &Size::words})
         largest_.*member = std::max(largest_.*member, size.*member);
     }
   }
 
-  /// A reducer may keep a word for each entry.
   std::uint64_t bytes_for_a_worker() const {
-    return GroupIndex::size_for(largest_.entries, largest_.opening) +
-           largest_.entries * sizeof(std::uint64_t) + largest_.held_bytes + largest_streamed_block_;
+    return GroupIndex::size_for(largest_.entries, largest_.opening) + largest_.words * sizeof(std::uint64_t) +
+           largest_.held_bytes + largest_streamed_block_;
   }
 
   void set_aside_unsorted(std::size_t input) {
@@ -260,7 +263,9 @@ class ExchangeRead : public ShuffleRead {
         {store, *shuffle, worker, run->origin.branch, title, run->origin.task, run->origin.sequence},
         kMemoryShares * worker.allowance);
     Pages window;
+    const bool is_packed = shuffle->packed_size != 0;
     visit_entries(*run, window, worker.run.stop, [&](const Entry& entry) {
+      if (is_packed) return builder.add_unpacked(entry.key, entry.value);
       char* const at = builder.add(entry.key.size(), entry.value.size(), entry.group_size, entry.part_size);
       copy_padded(at, {entry.key.data(), entry.key.size() + entry.value.size()});
     });

@@ -6,6 +6,7 @@
 #include "sluice/operators/distinct.hpp"
 #include "sluice/operators/group.hpp"
 #include "sluice/operators/hash_aggregate.hpp"
+#include "sluice/operators/pack_values.hpp"
 #include "sluice/physical/stage_builder.hpp"
 
 namespace sluice::detail {
@@ -78,11 +79,8 @@ class GroupLowering {
                                         .keep = group_.keep});
     }
     for (const SortedValues& values : group_.sorted_values) {
-      const ShuffleSpec spec{
-          .key = {input.key}, .order = {values.key}, .by_part = by_part_, .by_hash = by_hash_};
-      shuffles.sorted_values.push_back(
-          values.distinct ? count_distinct(flow, input.key, values, rows)
-                          : builder_.shuffle(flow, node_.label, spec, "shuffle values for "));
+      shuffles.sorted_values.push_back(values.distinct ? count_distinct(flow, input.key, values, rows)
+                                                       : shuffle_values(flow, input.key, values));
     }
     if (node_.order_observed && !combiner_) {
       shuffles.first_positions =
@@ -143,6 +141,21 @@ class GroupLowering {
                   .make = make,
                   .memory_shares = HashAggregate::kMemoryShares});
     return state.shuffle->shuffle;
+  }
+
+  ShufflePtr shuffle_values(const Flow& flow, const EncoderPtr& key, const SortedValues& values) const {
+    constexpr Bytes action = "shuffle values for ";
+    const ShuffleSpec spec{.key = {key}, .order = {values.key}, .by_part = by_part_, .by_hash = by_hash_};
+    if (!by_hash_) return builder_.shuffle(flow, node_.label, spec, action);
+    const auto state = builder_.open_shuffle(flow, node_.label, spec);
+    state->shuffle->packed_size = values.size;
+    const auto make = [state](const OperatorContext& context) -> Operator* {
+      return new PackValues(*state, context);
+    };
+    attach(
+        flow,
+        {.label = label_for(node_.label, action), .make = make, .memory_shares = PackValues::kMemoryShares});
+    return state->shuffle;
   }
 
   /// For a table whose keys are the aggregate's arguments.

@@ -49,6 +49,13 @@ class RunBuilder {
     return at + sizeof(Header);
   }
 
+  /// Adds an entry for each value of a padded pack, as Shuffle::packed_size says.
+  [[gnu::noinline]] void add_unpacked(Bytes group, Bytes values) {
+    const std::size_t size = to_.shuffle.packed_size;
+    for (; !values.empty(); values.remove_prefix(size))
+      copy_padded(copy_padded(add(group.size() + size, 0, group.size(), 0), group), {values.data(), size});
+  }
+
   /// Takes the first word of each key that has been written. `flush` does so too, but by then the keys have
   /// left the cache.
   void note_keys() {

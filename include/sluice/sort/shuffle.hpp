@@ -51,6 +51,11 @@ class Shuffle {
   std::atomic<std::uint64_t> partitioned_runs = 0;
   std::atomic<bool> outgrown = false;
 
+  /// Unless it is 0, each entry of a partitioned run is a pack: a group, and values of this size end to end.
+  /// A sorted run has an entry for each value instead, whose key ends in it.
+  std::size_t packed_size = 0;
+  std::atomic<std::uint64_t> packed_values = 0;
+
  private:
   std::mutex mutex_;
   Runs runs_;
