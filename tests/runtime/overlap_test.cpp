@@ -179,6 +179,33 @@ TEST_CASE_METHOD(Overlap, "A function that holds a lock as it emits is never sus
   CHECK(clashes == 0);
 }
 
+TEST_CASE_METHOD(Overlap, "Two pipes that one program fills in turn are read to their ends on one core") {
+  config.threads = 1;
+  const std::string first = fifo("first");
+  const std::string second = fifo("second");
+  auto producer = std::async(std::launch::async, [&] {
+    std::ofstream out(first);
+    std::this_thread::sleep_for(50ms);
+    out << std::string(500'000, '\n');
+    out.close();
+    std::ofstream(second) << "a\n";
+  });
+  const auto twice = [](const std::string& line) { return std::array{line, line}; };
+  const auto doubled = read(lines(second)).flat_map(twice);
+  SECTION("by pipelines of their own") {
+    const Report report =
+        run({read(lines(first)).write(lines(path("a"))), doubled.write(lines(path("b")))}, config);
+    CHECK(report.rows_written == 500'002);
+  }
+  SECTION("as the sides of a join, of which the first waits for a join of its own") {
+    const auto size = [](const std::string& line) { return static_cast<int>(line.size()); };
+    const auto right = joined(read(lines(first)).map(size), numbers());
+    const auto left = doubled.map(size).distinct();
+    CHECK(left.key(std::identity()).anti_join(right.key(std::identity()), Join::broadcast).count(config) ==
+          1);
+  }
+}
+
 TEST_CASE_METHOD(Overlap,
                  "A task sleeps through its wait for a program, though that has closed its outputs") {
   config.threads = 1;

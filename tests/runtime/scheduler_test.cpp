@@ -33,7 +33,10 @@ struct Scripted final : Activity {
 };
 
 struct Borrowed final : Activity {
-  explicit Borrowed(Scripted& given) : script(given) { after = given.after; }
+  explicit Borrowed(Scripted& given) : script(given) {
+    after = given.after;
+    may_hold_locks = given.may_hold_locks;
+  }
   std::size_t next_phase() override { return script.next_phase(); }
   void work(std::size_t slot) override { script.work(slot); }
 
@@ -223,7 +226,8 @@ TEST_CASE_METHOD(Graph, "No worker starts on the core of a pinned task that wait
   CHECK_FALSE(saw_it_run);
 }
 
-TEST_CASE_METHOD(Graph, "A pinned task that waits for a suspended one lends it the core") {
+TEST_CASE_METHOD(Graph, "A pinned task that waits lends its core to one that has woken") {
+  const Wait cause = GENERATE(Wait::for_pipe, Wait::for_task, Wait::for_store);
   std::atomic<bool> is_waiting{false};
   std::atomic<bool> has_resumed{false};
   add({1}).on_work = [&](std::size_t /*slot*/) {
@@ -238,11 +242,37 @@ TEST_CASE_METHOD(Graph, "A pinned task that waits for a suspended one lends it t
     const CorePin pin;
     is_waiting = true;
     is_waiting.notify_all();
-    const Suspension suspension(Wait::for_task);
+    const Suspension suspension(cause);
     has_resumed.wait(false);
   };
   run(1, 1);
   CHECK(has_resumed);
+}
+
+TEST_CASE_METHOD(Graph, "While a worker may hold a lock, it is not suspended and every other has a core") {
+  const unsigned seed = GENERATE(range(0U, 30U));
+  const std::size_t cores = 1 + seed % 3;
+  std::mutex users_lock;
+  std::atomic<std::size_t> workers{0};
+  std::atomic<int> faults{0};
+  for (std::size_t index = 0; index < 6; ++index) {
+    Scripted& activity = add({4, 2});
+    activity.may_hold_locks = hash_words(seed, index) % 3 == 0;
+    activity.on_work = [&, holds = activity.may_hold_locks](std::size_t /*slot*/) {
+      ++workers;
+      for (int step = 0; step < 5; ++step) {
+        std::unique_lock lock(users_lock);
+        if (!holds) lock.unlock();
+        const Suspension suspension(step % 2 == 0 ? Wait::for_task : Wait::for_store_on_demand);
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+        faults += holds && workers > cores ? 1 : 0;
+      }
+      --workers;
+    };
+  }
+  run(cores, 3);
+  CAPTURE(seed);
+  CHECK(faults == 0);
 }
 
 TEST_CASE_METHOD(Graph, "Workers that race for a pool never hold more than it has") {

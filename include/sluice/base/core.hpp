@@ -14,8 +14,7 @@
 namespace sluice::detail {
 
 enum class Wait : std::uint8_t {
-  /// For another task, which may itself be suspended and need the core. So even a pinned task lends
-  /// its core then, but to no new worker.
+  /// For another task, which may itself be suspended and need the core.
   for_task,
   /// For whatever is at the other end of a pipe or a stream.
   for_pipe,
@@ -32,8 +31,8 @@ inline constexpr std::chrono::milliseconds kBriefWait{10};
 /// One worker's hold on a core.
 class Core : public Interface {
  public:
-  /// Null outside a worker, and where the budget has no room for more workers than cores. It is thread-local
-  /// because the files and pipes that wait know nothing of workers.
+  /// Null outside a worker, in one that may hold a user's lock, and where the budget has no room for more
+  /// workers than cores. It is thread-local because the files and pipes that wait know nothing of workers.
   static Core*& current() {
     static thread_local Core* core = nullptr;
     return core;
@@ -44,7 +43,7 @@ class Core : public Interface {
 
   /// Call often. If a suspended task has woken and no core is free, that task runs first.
   void yield_if_wanted() {
-    if (woken_.load(std::memory_order_relaxed) != 0 && pins == 0) [[unlikely]]
+    if (woken_.load(std::memory_order_relaxed) != 0) [[unlikely]]
       yield();
   }
 
@@ -59,8 +58,8 @@ class Core : public Interface {
   const std::atomic<std::size_t>& woken_;
 };
 
-/// While it lives, the task keeps its core. It is for code that may hold a lock, such as a user's function
-/// that calls `emit`: if it were suspended, the tasks that block on the lock could take every core.
+/// While it lives, no new worker starts on the task's core. It is for a task that has more memory than the
+/// budget allows a worker beyond the threads. Tasks that have begun may still borrow the core.
 class CorePin {
  public:
   CorePin() {
@@ -80,7 +79,6 @@ class CorePin {
 class Suspension {
  public:
   explicit Suspension(Wait cause) {
-    if (core_ != nullptr && core_->pins != 0 && cause != Wait::for_task) core_ = nullptr;
     if (core_ != nullptr) core_->suspend(cause);
   }
   Suspension(const Suspension&) = delete;
@@ -90,7 +88,7 @@ class Suspension {
   }
 
  private:
-  Core* core_ = Core::current();
+  Core* const core_ = Core::current();
 };
 
 }  // namespace sluice::detail

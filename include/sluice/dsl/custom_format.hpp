@@ -22,7 +22,6 @@ class CustomScan final : public FileScan {
     bad_rows.keep_during([&] {
       for (const FileRange& range : ranges_of(worker.task)) {
         extend::Split<T> split(range, worker, out, bad_rows);
-        const CorePin pin;
         reader_(split);
         split.guarded([] {});
         worker.totals.bytes_read += range.file->is_stream
@@ -33,6 +32,7 @@ class CustomScan final : public FileScan {
     });
   }
 
+  bool may_hold_locks() const override { return true; }
   bool keeps_rejects() const override { return !options_.rejects.empty(); }
   void open_rejects(Storage& storage) override { rejects_.emplace(options_, storage); }
   std::uint64_t most_rejects() const override { return options_.max_rejects; }

@@ -40,6 +40,9 @@ using GroupKeyOf = decltype(group_key_of<T>(std::declval<Key>()));
 template <class Key, class Out, bool Emits, class Function, class... Sides>
 class UserGroupFunction final : public Making<GroupFunction, Out> {
  public:
+  /// Even one that does not emit may wait, for the memory of a large record that it reads.
+  static constexpr bool kMayHoldLocks = true;
+
   UserGroupFunction(const Function& function, Worker& worker, Operator& next)
       : Making<GroupFunction, Out>(next), function_(function), worker_(worker) {}
 
@@ -60,7 +63,6 @@ class UserGroupFunction final : public Making<GroupFunction, Out> {
     }
   }
 
-  std::conditional_t<Emits, CorePin, NoSetup> pin_;
   const Function& function_;
   Worker& worker_;
   Key key_;

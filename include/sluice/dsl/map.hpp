@@ -12,6 +12,8 @@ namespace sluice::detail {
 template <class T, class Out, class Body>
 class RowOperator final : public Operator {
  public:
+  static constexpr bool kMayHoldLocks = requires { requires Body::kMayHoldLocks; };
+
   template <class Setup>
   RowOperator(const Setup& setup, Worker& worker, Operator& next)
       : body_{setup}, stop_(worker.run.stop), out_(next) {}
@@ -30,7 +32,6 @@ class RowOperator final : public Operator {
   }
 
  private:
-  std::conditional_t<requires { requires Body::kMayHoldLocks; }, CorePin, NoSetup> pin_;
   Body body_;
   const StopFlag& stop_;
   BatchBuilder<Out> out_;

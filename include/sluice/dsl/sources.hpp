@@ -58,6 +58,7 @@ class RangeSource final : public Source {
     std::optional<std::uint64_t> estimated_rows() const override {
       return Divisible<Range> ? std::optional<std::uint64_t>(size_) : std::nullopt;
     }
+    bool may_hold_locks() const override { return !Divisible<Range>; }
 
     void read(Worker& worker, Operator& next) override {
       BatchBuilder<T> out(next);
@@ -70,7 +71,6 @@ class RangeSource final : public Source {
           emit(*at);
         }
       } else {
-        const CorePin pin;
         source_.read_whole(emit, worker.run.stop);
       }
       out.flush();

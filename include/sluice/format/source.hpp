@@ -81,6 +81,8 @@ class Scan : public Interface {
   /// Tasks start in increasing order, so one may wait for an earlier one. The push may throw at any time, to
   /// stop.
   virtual void read(Worker& worker, Operator& next) = 0;
+  /// Whether `read` pushes from within a user's code, which may hold a lock.
+  virtual bool may_hold_locks() const { return false; }
   /// Whether `read_pruned` saves work. If not, the engine calls `read` and applies the filter itself.
   virtual bool accepts_pushdown() const { return false; }
   /// As `read`, with the pushdown. That is the same for all of a run's tasks.

@@ -20,6 +20,8 @@ template <class Product>
 class Kernel : public Interface {
  public:
   virtual std::unique_ptr<Product> start(Worker& worker, Operator& next) const = 0;
+  /// Whether a user's code may hold a lock while rows go on, as a function that emits may.
+  virtual bool may_hold_locks() const { return false; }
 };
 template <class Product>
 using KernelPtr = std::shared_ptr<const Kernel<Product>>;
@@ -30,6 +32,9 @@ class KernelOf final : public Kernel<Product> {
   explicit KernelOf(Setup setup) : setup_(std::move(setup)) {}
   SLUICE_DETAIL_COLD std::unique_ptr<Product> start(Worker& worker, Operator& next) const override {
     return std::unique_ptr<Product>(new Implementation(setup_, worker, next));
+  }
+  bool may_hold_locks() const override {
+    return requires { requires Implementation::kMayHoldLocks; };
   }
 
  private:

@@ -17,6 +17,10 @@ struct Flow {
   void require_whole(Unit unit) const {
     for (const Branch& branch : branches) branch.stage->unit = std::max(branch.stage->unit, unit);
   }
+  /// Notes what Kernel::may_hold_locks says of the step that makes these rows.
+  void note_locks(bool may_hold_locks) const {
+    for (const Branch& branch : branches) branch.stage->may_hold_locks |= may_hold_locks;
+  }
   /// The same rows, of whose arrangement nothing is known any more.
   Flow rearranged() const { return {.branches = branches, .copies = copies}; }
 

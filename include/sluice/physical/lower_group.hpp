@@ -32,6 +32,7 @@ inline Flow lower_streaming_group(const LogicalNode& node, const Flow& input) {
   Flow flow =
       attach(positioned ? with_positions(input) : input,
              {.label = label_for(node.label, "", ", already grouped"), .make = make, .memory_shares = 1});
+  flow.note_locks(group->function->may_hold_locks());
   flow.grouped_by = group->result_ids;
   return flow;
 }
@@ -103,6 +104,7 @@ class GroupLowering {
       if (input.first_positions) shuffles.push_back(input.first_positions);
     }
     Flow flow = read_groups(node_.label, std::move(shuffles), layout, group_.function, group_.inputs[0].key);
+    flow.note_locks(group_.function->may_hold_locks());
     if (by_hash_) return flow;
     flow.by_part = flow.sorted = true;
     flow.grouped_by = group_.result_ids;

@@ -38,6 +38,7 @@ inline Flow lower_map(const LogicalNode& node, const Flow& input) {
     return kernel->start(context.worker, context.next).release();
   };
   Flow flow = attach(input, {.label = node.label, .make = make});
+  flow.note_locks(spec.kernel->may_hold_locks());
   flow.grouped_by = ids_after(spec, flow.grouped_by);
   return flow;
 }

@@ -111,9 +111,10 @@ class Planner {
     std::vector<std::optional<Flow>> concat_inputs;
   };
 
-  /// A cluster runs one stage at a time. And what feeds a job's input may not read its output until it has
-  /// done.
-  bool overlaps() const { return !plan_.run.target.is_cluster() && !(reads_pipe_ && may_write_pipe_); }
+  /// A cluster runs one stage at a time. And the other end of one pipe may not go on until another has ended.
+  bool overlaps() const {
+    return !plan_.run.target.is_cluster() && pipes_read_ + (may_write_pipe_ ? 1 : 0) < 2;
+  }
 
   /// A join is not to lose its table to stages that only happen to be running.
   bool must_wait_for_room() {
@@ -184,9 +185,7 @@ class Planner {
     progress.lowered = true;
     Scan& scan = source->scan();
     Stage& stage = *progress.flow.branches[0].stage;
-    stage.kind = Stage::Kind::scan;
-    stage.scan = &scan;
-    stage.may_wait_outside = !scan.bytes();
+    stage.start_with(scan);
     if (filter && filter->skipped() != 0)
       stage.note = text({"skips ", filter->skipped(), " of the folders, whose names fail the filter"});
     if (filter && filter->skipped_files != 0)
@@ -194,7 +193,7 @@ class Planner {
     if (source->accepts_pushdown()) source->set_columns(node.columns);
     const std::optional<std::uint64_t> rows = scan.estimated_rows();
     joins_.estimates.set_source_rows(id, rows ? static_cast<double>(*rows) : kUnknownRows);
-    reads_pipe_ |= !scan.bytes() && !rows;
+    pipes_read_ += !scan.bytes() && !rows ? 1 : 0;
     if (scan.keeps_rejects() && !explaining) scan.open_rejects(plan_.run.storage);
     return scan.keeps_rejects();
   }
@@ -382,7 +381,7 @@ class Planner {
   JoinPlanner joins_;
   std::vector<Progress> nodes_;
   bool explaining_;
-  bool reads_pipe_ = false;
+  std::size_t pipes_read_ = 0;
   bool may_write_pipe_ = false;
   std::vector<Component> components_;
   /// The one whose round is being planned.

@@ -40,6 +40,12 @@ struct Stage {
   /// Operators can be added until it is handed to an executor.
   bool is_open() const { return index == kOpen; }
   const Label& label() const { return operators.front().label; }
+  void start_with(Scan& its_scan) {
+    kind = Kind::scan;
+    scan = &its_scan;
+    may_wait_outside = !its_scan.bytes();
+    may_hold_locks = its_scan.may_hold_locks();
+  }
 
   Kind kind = Kind::merge;
   /// Dropped when the stage ends, as are its inputs and the factories of its operators.
@@ -64,6 +70,8 @@ struct Stage {
   bool has_one_task = false;
   /// It or an earlier stage may use a pipe, whose other end may be waiting for the rest of the job.
   bool may_wait_outside = false;
+  /// As Kernel::may_hold_locks, of its source or any of its operators.
+  bool may_hold_locks = false;
 
   /// Its place among the stages in the order of their making.
   std::size_t serial = 0;

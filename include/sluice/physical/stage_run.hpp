@@ -18,6 +18,7 @@ class StageRun final : public Activity {
         context_{run.plan.run, run.plan.store, run.plan.fetchers,     run.trace,
                  stage.index,  stage.unit,     stage.operators.size()},
         tallies_(tallies) {
+    may_hold_locks = stage.may_hold_locks;
     // The plan may grow while the stage runs.
     for (const ShufflePtr& input : stage.inputs)
       writers_.push_back(input->kept ? std::vector<Stage*>() : run.plan.shuffles[input->number].writers);

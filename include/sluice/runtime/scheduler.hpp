@@ -20,6 +20,8 @@ class Activity : public Interface {
 
   /// The activities that must end before this one starts, by index. They count from 0 as they are planned.
   std::vector<std::size_t> after;
+  /// Its workers may wait while they hold a user's lock, so they keep their cores.
+  bool may_hold_locks = false;
 };
 
 /// One step in the planning of a graph that grows as it runs.

@@ -67,7 +67,7 @@ class Scheduler {
    public:
     HeldCore(Scheduler& scheduler, Vertex& vertex)
         : Core(scheduler.cores_.woken()), scheduler_(scheduler), vertex_(vertex) {
-      if (scheduler.work_.slots > scheduler.work_.cores) current() = this;
+      if (scheduler.work_.slots > scheduler.work_.cores && !vertex.activity->may_hold_locks) current() = this;
     }
     ~HeldCore() override { current() = nullptr; }
 
@@ -99,8 +99,8 @@ class Scheduler {
   static boost::asio::awaitable<std::size_t, Executor> receive(Channel& channel) {
     return channel.async_receive(boost::asio::use_awaitable_t<Executor>());
   }
-  void request_core(CoreQueue::Claim claim, Channel& channel) {
-    cores_.request(claim, [&channel](std::size_t slot) { send(channel, slot); });
+  void request_core(CoreQueue::Claim claim, Channel& channel, bool may_hold_locks = false) {
+    cores_.request(claim, [&channel](std::size_t slot) { send(channel, slot); }, may_hold_locks);
   }
 
   SLUICE_DETAIL_COLD void spawn(Coroutine coroutine) {
@@ -139,7 +139,7 @@ class Scheduler {
   Coroutine run_worker(Vertex& vertex) {
     const std::size_t slot = co_await receive(vertex.slots);
     work(vertex, slot);
-    cores_.release_with(slot);
+    cores_.release_with(slot, vertex.activity->may_hold_locks);
     leave(vertex);
   }
 
@@ -189,7 +189,7 @@ class Scheduler {
     if (vertex.wanted-- <= 0) return;
     ++vertex.working;
     spawn(run_worker(vertex));
-    request_core(CoreQueue::new_worker, vertex.slots);
+    request_core(CoreQueue::new_worker, vertex.slots, vertex.activity->may_hold_locks);
   }
 
   static void leave(Vertex& vertex) {

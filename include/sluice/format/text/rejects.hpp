@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "sluice/format/csv/cell_writer.hpp"
 
@@ -14,13 +14,9 @@ class RejectFile {
     require_codec(codec_for_file(options.rejects));
   }
 
-  std::uint64_t room() {
-    const std::lock_guard lock(mutex_);
-    return options_.max_rejects - count_;
-  }
+  std::uint64_t room() const { return options_.max_rejects - count_; }
+  /// Call only in the task's turn.
   SLUICE_DETAIL_COLD void write(Bytes rows, std::uint64_t count) {
-    const CorePin pin;
-    const std::lock_guard lock(mutex_);
     file().write(rows);
     count_ += count;
   }
@@ -39,9 +35,8 @@ class RejectFile {
 
   const ReadOptions& options_;
   Output& output_;
-  std::mutex mutex_;
   std::unique_ptr<ByteSink> file_;
-  std::uint64_t count_ = 0;
+  std::atomic<std::uint64_t> count_ = 0;
 };
 
 /// What one task does with its bad rows: fail the job, or hold them until its turn to write.
