@@ -206,6 +206,63 @@ TEST_CASE_METHOD(Overlap, "Two pipes that one program fills in turn are read to 
   }
 }
 
+TEST_CASE_METHOD(Overlap, "Rejects that wait for their pipe's reader leave the only core to another pipe") {
+  config.threads = 1;
+  const std::string in = fifo("in");
+  const std::string rejects = fifo("rejects");
+  std::ofstream(path("clean")) << "1\n";
+  auto partner = std::async(std::launch::async, [&] {
+    std::ofstream input(in);
+    std::this_thread::sleep_for(100ms);
+    input << std::string(500'000, '\n');
+    input.close();
+    std::ifstream output(rejects);
+    return std::string(std::istreambuf_iterator<char>(output), {});
+  });
+  run({read(lines(in)).write(lines(path("a"))),
+       read(csv<int>(path("clean")).rejects(rejects)).write(csv(path("b")))},
+      config);
+  CHECK(partner.get() == "file,line,reason,text\n");
+}
+
+TEST_CASE_METHOD(Overlap, "No more programs run at once than there are threads, though one's rows wait") {
+  config.threads = 1;
+  const std::string pipe = fifo("pipe");
+  auto consumer = std::async(std::launch::async, [&] {
+    std::ifstream in(pipe);
+    std::this_thread::sleep_for(200ms);
+    return std::count(std::istreambuf_iterator<char>(in), {}, '\n');
+  });
+  const auto alone = [&](const std::string& command) {
+    return numbers(1).pipe({"sh", "-c", "mkdir \"$0\" && " + command + " && rmdir \"$0\"", path("lock")});
+  };
+  run({alone("seq 1000000").write(lines(pipe).single_file()), alone("true").write(lines(path("other")))},
+      config);
+  CHECK(consumer.get() == 1'000'000);
+}
+
+TEST_CASE_METHOD(Overlap, "A job that a function runs does not suspend the function's task") {
+  config.threads = 1;
+  const std::string pipe = fifo("pipe");
+  auto consumer = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(100ms);
+    std::ifstream in(pipe);
+    return in.get();
+  });
+  std::atomic<bool> is_inside{false};
+  const auto run_job = [&](int /*number*/) {
+    is_inside = true;
+    numbers(0).write(csv(pipe).single_file()).run(config);
+    return is_inside.exchange(false);
+  };
+  const auto is_alone = [&](int /*number*/) { return !is_inside; };
+  const Report report = run(
+      {numbers(1).filter(run_job).write(csv(path("a"))), numbers(1).filter(is_alone).write(csv(path("b")))},
+      config);
+  CHECK(report.rows_written == 2);
+  CHECK(consumer.get() == EOF);
+}
+
 TEST_CASE_METHOD(Overlap,
                  "A task sleeps through its wait for a program, though that has closed its outputs") {
   config.threads = 1;

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "sluice/base/interface.hpp"
 
@@ -56,6 +57,19 @@ class Core : public Interface {
   virtual void yield() = 0;
 
   const std::atomic<std::size_t>& woken_;
+};
+
+/// While it lives, nothing suspends the task. It is for a job that a user's function runs, perhaps under a
+/// lock.
+class NoSuspension {
+ public:
+  NoSuspension() = default;
+  NoSuspension(const NoSuspension&) = delete;
+  NoSuspension& operator=(const NoSuspension&) = delete;
+  ~NoSuspension() { Core::current() = core_; }
+
+ private:
+  Core* const core_ = std::exchange(Core::current(), nullptr);
 };
 
 /// While it lives, no new worker starts on the task's core. It is for a task that has more memory than the

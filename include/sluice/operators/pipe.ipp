@@ -22,6 +22,9 @@ struct PipeSetup {
 /// Starts a process for each task that has rows, and within it for each part.
 class PipeOperator final : public Operator {
  public:
+  /// The user's program runs while its rows go on.
+  static constexpr bool kMayHoldLocks = true;
+
   PipeOperator(const PipeSetup& setup, Worker& worker, Operator& next)
       : setup_(setup), run_(worker.run), out_(next) {}
 

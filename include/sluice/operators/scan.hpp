@@ -33,9 +33,12 @@ class ScanSource final : public StageSource {
   }
   std::size_t finish() override {
     read_ahead_.reset();
+    // Closing the rejects may wait for a pipe, and only a task can be suspended.
+    if (scan_->keeps_rejects()) return 1;
     scan_->finish();
     return 0;
   }
+  void release(std::size_t /*task*/) override { scan_->finish(); }
 
  private:
   class Reader final : public TaskReader {

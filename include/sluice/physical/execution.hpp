@@ -178,6 +178,7 @@ class Execution {
     return report;
   }
 
+  NoSuspension of_the_caller_;
   Config config_;
   std::shared_ptr<Trace> trace_;
   StopFlag stop_;

@@ -39,7 +39,7 @@ class Planner {
         nodes_[id].output =
             &open_output(plan, logical_, node, std::move(nodes_[id].loaded), readings_behind(id), explaining);
       nodes_[id].follows_rejects = has_rejects;
-      may_write_pipe_ |= node.kind == NodeKind::write && node.as<WriteSpec>().one_file;
+      may_write_pipe_ |= has_rejects || (node.kind == NodeKind::write && node.as<WriteSpec>().one_file);
     }
     for (std::vector<NodeId>& nodes : connected_components(logical_, overlaps() ? kMostComponents : 1)) {
       Component& component = components_.emplace_back(Component{std::move(nodes)});

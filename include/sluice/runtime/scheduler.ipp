@@ -30,14 +30,11 @@ class Scheduler {
   }
 
   SLUICE_DETAIL_COLD void run() {
-    // A user's function may run a job of its own.
-    Core* const outer = std::exchange(Core::current(), nullptr);
     for (std::size_t component = 0; component < work_.components; ++component)
       spawn(plan_rounds(component, planners_.emplace_back(context_.get_executor(), SIZE_MAX)));
     guarded([&] { add_threads(0); });
     context_.run();
     for (std::thread& thread : threads_) thread.join();
-    Core::current() = outer;
     if (failure_) std::rethrow_exception(failure_);
   }
 
