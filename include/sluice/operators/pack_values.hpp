@@ -59,7 +59,7 @@ class PackValues final : public Operator {
     void operator()(Bytes key, void* state) const { self.send(key, *static_cast<Pack*>(state)); }
   };
 
-  /// Past this, a value's cache miss costs more than the entry that it saves.
+  /// For about 180,000 keys. It bounds the cost of a table that proves useless, and has not been tuned.
   static constexpr std::size_t kLargestTable = 48 * kMiB;
   /// A table of this many keys shows how many there are in all.
   static constexpr std::size_t kFairSample = 8192;
